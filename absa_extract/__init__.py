@@ -1,0 +1,43 @@
+"""Aspect-based sentiment extraction. Importing this package registers its pipelines and models."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from absa_extract.hf.pipelines import AcosPipeline
+from absa_extract.hf.registration import register
+from absa_extract.models.iacos.configuration import IacosConfig
+from absa_extract.models.iacos.modeling import IacosModel
+
+if TYPE_CHECKING:
+    from absa_extract.data.builders import load_dataset
+    from absa_extract.hf.metric import load_metric
+    from absa_extract.training.arguments import training_arguments
+    from absa_extract.training.trainer import AbsaTrainer
+
+__version__ = "0.1.0"
+__all__ = [
+    "AbsaTrainer",
+    "AcosPipeline",
+    "IacosConfig",
+    "IacosModel",
+    "load_dataset",
+    "load_metric",
+    "training_arguments",
+]
+
+# Loaded on first use: extraction should not wait for `datasets`, `evaluate` or the Trainer.
+_LAZY_MODULES = {
+    "AbsaTrainer": "training.trainer",
+    "load_dataset": "data.builders",
+    "load_metric": "hf.metric",
+    "training_arguments": "training.arguments",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY_MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY_MODULES[name]}"), name)
+
+
+register()

@@ -1,0 +1,1 @@
+"""Runtimes for the `tag` and `classify` steps of the inference loop."""

@@ -1,0 +1,1 @@
+"""Records, words, tagging, the inference loop and scoring. Nothing here imports torch."""

@@ -1,0 +1,60 @@
+"""Find where sentences begin. A wrong cut parts an aspect from its opinion, so doubt means no cut."""
+
+from absa_extract.core.words import Word
+
+_STOPS = frozenset([".", "!", "?", "...", "!!", "!?", "?!", "??", "؟", "।", "。"])
+_CLOSERS = frozenset("\"')]»」』")
+_UNSPACED_STOPS = frozenset("。！？")
+# Seldom last in a sentence, and often followed by a capital.
+_TITLES = frozenset(["mr", "mrs", "ms", "dr", "st", "mt", "prof", "vs"])
+# These end a sentence only when a capital follows.
+_ABBREVIATIONS = frozenset(
+    ["etc", "approx", "inc", "ltd", "co", "jr", "ave", "no", "min", "mins", "hr", "hrs", "oz", "lb", "lbs", "ft", "esp"]
+    + ["jan", "feb", "aug", "sept", "oct", "nov", "dec"]
+)
+
+
+def sentence_starts(text: str, words: list[Word]) -> list[int]:
+    """Indices of the words that begin a sentence, the first word excepted."""
+    starts = []
+    first_stop = None  # of the run of stops and closers that ends just before the current word
+    for index in range(1, len(words)):
+        previous, word = words[index - 1], words[index]
+        if previous.form not in _STOPS and previous.form not in _CLOSERS:
+            first_stop = None
+        elif first_stop is None and previous.form in _STOPS:
+            first_stop = index - 1
+
+        gap = text[previous.end : word.start]
+        if (gap not in ("", " ") and _breaks_line(gap, word)) or (first_stop is not None and _ends_sentence(text, words, first_stop, index)):
+            starts.append(index)
+            first_stop = None
+    return starts
+
+
+def _breaks_line(gap: str, following: Word) -> bool:
+    line_breaks = len(f"{gap}.".splitlines()) - 1
+    # One break before a small letter is a wrapped line.
+    return line_breaks > 1 or (line_breaks == 1 and not following.form[:1].islower())
+
+
+def _ends_sentence(text: str, words: list[Word], first_stop: int, following: int) -> bool:
+    stop, word = words[first_stop], words[following]
+    spaced = words[following - 1].end < word.start
+    if first_stop == 0 or word.form in _STOPS or (word.form in _CLOSERS and not spaced):
+        return False
+    if text[stop.start] in _UNSPACED_STOPS:
+        return True
+
+    last = words[first_stop - 1]
+    ellipsis = stop.form == "..." or stop.form == words[first_stop + 1].form == "."
+    abbreviated = last.form.lower() if stop.form == "." and not ellipsis else ""
+    if abbreviated in _TITLES or (len(abbreviated) == 1 and abbreviated.isalpha()):
+        return False
+    if not spaced:
+        return word.form.istitle() and not last.form.isupper()  # "great.The", but not "site.com"
+    if word.form[:1].isupper():
+        return True
+    # Without a capital, trust only a stop typed against its word: corpora space out "8 . 00" too.
+    typed = last.end == stop.start
+    return typed and not ellipsis and abbreviated not in _ABBREVIATIONS and words[following - 1].form in _STOPS

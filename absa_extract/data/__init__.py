@@ -1,0 +1,1 @@
+"""Public corpora and labelled files, read into records."""

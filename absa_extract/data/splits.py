@@ -1,0 +1,26 @@
+"""Keep the sentences that a model is judged on out of its training data."""
+
+import random
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from absa_extract.core.records import Record
+
+_DEV_SHARE = 0.1
+
+
+def fingerprint(text: str) -> str:
+    """Equal for copies that differ in case, accents, spacing or punctuation, as they do between corpora."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold())) or text
+
+
+def without(records: Iterable[Record], held_out: Iterable[Record]) -> list[Record]:
+    seen = {fingerprint(record.text) for record in held_out}
+    return [record for record in records if fingerprint(record.text) not in seen]
+
+
+def split_off_dev(records: Sequence[Record]) -> list[Record]:
+    """The records of a tenth of the distinct texts, the same on every run."""
+    texts = sorted({fingerprint(record.text) for record in records})
+    chosen = set(random.Random(0).sample(texts, round(len(texts) * _DEV_SHARE)))
+    return [record for record in records if fingerprint(record.text) in chosen]

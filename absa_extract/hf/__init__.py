@@ -1,0 +1,1 @@
+"""Pipelines, the metric and their registration with the Hugging Face libraries."""

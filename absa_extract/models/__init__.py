@@ -1,0 +1,1 @@
+"""The PyTorch models, each with its configuration and processing."""

@@ -1,0 +1,76 @@
+"""What every model of this package promises about its saved folder."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, Self
+
+import numpy as np
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from transformers.utils.logging import set_tqdm_hook
+
+from absa_extract.core.inference import Arrays, Processor
+from absa_extract.core.records import Record
+
+FORMAT_VERSION = 1
+
+
+def check_format_version(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"This model was saved with format_version {version}, and this absa_extract reads up to "
+            f"{FORMAT_VERSION}. Upgrade absa_extract."
+        )
+
+
+def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise ValueError(f"Unknown {name} {value!r}. Choose from: {', '.join(choices)}.")
+
+
+def pad(rows: Sequence[Sequence[Any]], value: int, *, width: int | None = None) -> np.ndarray:
+    """Stack rows of integers, or of `width` integers each, filling the short rows with `value`."""
+    shape = (len(rows), max(1, *map(len, rows)), *([width] if width else []))
+    padded = np.full(shape, value, dtype=np.int64)
+    for index, row in enumerate(rows):
+        if row:
+            padded[index, : len(row)] = row
+    return padded
+
+
+class Example(Protocol):
+    @property
+    def piece_count(self) -> int: ...
+
+
+class TrainableProcessor(Processor, Protocol):
+    def examples(self, records: Sequence[Record]) -> Sequence[Example]: ...
+
+    def collate(self, examples: Sequence[Any]) -> Arrays: ...
+
+
+class AbsaModel(PreTrainedModel):
+    """A model with the two network steps of the inference loop, `tag` and `classify`."""
+
+    _supports_sdpa = True
+
+    def make_processor(self, tokenizer: PreTrainedTokenizerBase) -> TrainableProcessor:
+        raise NotImplementedError
+
+    @classmethod
+    def from_pretrained(cls, name_or_path: Any, *args: Any, output_loading_info: bool = False, **kwargs: Any) -> Any:
+        """Load a saved model. Missing weights are an error, where transformers would draw random ones."""
+        previous_hook = set_tqdm_hook(_hide_loading_bar)
+        try:
+            loaded: Any = super().from_pretrained(name_or_path, *args, output_loading_info=True, **kwargs)
+        finally:
+            set_tqdm_hook(previous_hook)
+        model: Self = loaded[0]
+        if missing := sorted(loaded[1]["missing_keys"]):
+            raise ValueError(
+                f"{name_or_path} lacks {len(missing)} of the model's weights, such as {missing[0]}. Copy the folder "
+                f"again or, to start from a plain encoder, call {cls.__name__}.from_encoder(...)."
+            )
+        return loaded if output_loading_info else model
+
+
+def _hide_loading_bar(factory: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return factory(*args, **{**kwargs, "disable": True})

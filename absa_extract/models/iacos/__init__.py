@@ -1,0 +1,1 @@
+"""iACOS (Xu et al., 2024): quadruples with implicit aspects and opinions."""

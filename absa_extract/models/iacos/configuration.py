@@ -1,0 +1,74 @@
+"""The settings and labels of an iACOS model."""
+
+from dataclasses import field
+from typing import Any
+
+from huggingface_hub.dataclasses import strict
+from transformers import AutoConfig, PreTrainedConfig
+from transformers.configuration_utils import SubConfigSpec
+
+from absa_extract.core.records import SENTIMENTS
+from absa_extract.models.base import FORMAT_VERSION, check_choice, check_format_version
+
+
+@strict
+class IacosConfig(PreTrainedConfig):
+    """Configuration of `IacosModel`.
+
+    Args:
+        text_config: The encoder's configuration.
+        categories: Category names. With none, the model predicts sentiment alone.
+        domains: The categories of each domain that `domain=` can name.
+        threshold: A tuple is kept if it scores above this. `AbsaTrainer` tunes it on dev.
+        pair_head: `"paper"` is Eq. 4 to 6; `"interaction"` also sees roles, distance and the words between.
+        implicit_tokens: Append [IA] and [IO]. Without them, the first token stands for both.
+        attention: Pool with multi-head attention in the paper's classifiers. Without it, take the mean.
+        attention_heads: Heads of that attention.
+        multi_task: Train the auxiliary category and sentiment classifiers (L3 and L4).
+        negatives: Where negative pairs come from: `"adaptive"` (the tagger), `"random"` tags, or `"none"`.
+        gold_span_negatives: Also pair up the gold spans when building negatives. The paper does not.
+        max_negatives: The most negative pairs in one batch.
+        rescale_label_losses: Weigh the paper's multi-label losses by a quarter of their label count.
+            Plain means are so small that they take hundreds of epochs to converge.
+        pair_size: Width of the interaction head.
+        label_smoothing: Of the interaction head's labels.
+        dropout: On the encoder's output and inside the heads.
+        lowercase: Lower-case words before tokenising. The ACOS corpora have no capitals to learn from.
+        max_pieces: The most word pieces in one window.
+        format_version: Version of the saved folder's layout.
+    """
+
+    model_type = "iacos"
+    sub_configs_defaults = {"text_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}  # noqa: RUF012
+
+    text_config: Any = None
+    categories: list[str] = field(default_factory=list)
+    domains: dict[str, list[str]] = field(default_factory=dict)
+    threshold: float | int = 0.5
+    pair_head: str = "interaction"
+    implicit_tokens: bool = True
+    attention: bool = True
+    attention_heads: int = 8
+    multi_task: bool = True
+    negatives: str = "adaptive"
+    gold_span_negatives: bool = True
+    max_negatives: int = 4096
+    rescale_label_losses: bool = True
+    pair_size: int = 384
+    label_smoothing: float | int = 0.05
+    dropout: float | int = 0.1
+    lowercase: bool = True
+    max_pieces: int = 128
+    format_version: int = FORMAT_VERSION
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        check_format_version(self.format_version)
+        check_choice("pair_head", self.pair_head, ("paper", "interaction"))
+        check_choice("negatives", self.negatives, ("adaptive", "random", "none"))
+        super().__post_init__(**kwargs)
+
+    @property
+    def labels(self) -> list[tuple[str | None, str]]:
+        """Category × sentiment, in the order of the pair classifier's outputs."""
+        categories: list[str | None] = [*self.categories] or [None]
+        return [(category, sentiment) for category in categories for sentiment in SENTIMENTS]

@@ -1,0 +1,1 @@
+"""The Trainer and the recipes that drive it."""

@@ -1,0 +1,36 @@
+"""`TrainingArguments` that suit these models and the hardware at hand."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import TrainingArguments
+
+
+def training_arguments(output_dir: str | Path, *, with_dev: bool = True, **overrides: Any) -> TrainingArguments:
+    """Defaults for a MiniLM-size encoder. With a dev set, the epoch with the best dev F1 is kept."""
+    on_cpu = overrides.get("use_cpu", not torch.accelerator.is_available())
+    defaults = {
+        "num_train_epochs": 20,
+        "per_device_train_batch_size": 16,
+        "per_device_eval_batch_size": 32,
+        "learning_rate": 1e-4,
+        "weight_decay": 0.01,
+        "warmup_steps": 0.1,
+        "use_cpu": on_cpu,
+        "bf16": _has_fast_bf16(on_cpu),
+        "logging_strategy": "epoch",
+        "save_strategy": "epoch",
+        "save_total_limit": 2,
+    }
+    if with_dev:
+        defaults |= {"eval_strategy": "epoch", "load_best_model_at_end": True, "metric_for_best_model": "f1"}
+    settings: dict[str, Any] = defaults | overrides
+    return TrainingArguments(output_dir=str(output_dir), **settings)
+
+
+def _has_fast_bf16(on_cpu: bool) -> bool:
+    """Emulated bf16 is slower than float32, so only native instructions count."""
+    if on_cpu:
+        return bool(torch.cpu._is_avx512_bf16_supported())
+    return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)

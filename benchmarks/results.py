@@ -1,0 +1,79 @@
+"""`results.json`, the one home of accuracy figures, and the documents' tables that are made from it."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import mean, stdev
+from typing import Any
+
+from filelock import FileLock
+from ruamel.yaml import YAML
+
+Result = dict[str, Any]
+
+TABLES: dict[str, Any] = YAML(typ="safe").load(Path(__file__).with_name("tables.yaml"))
+_HEADINGS = {
+    "precision": "P",
+    "recall": "R",
+    "f1": "F1",
+    "string_f1": "F1 by strings",
+    "no_domain_f1": "F1 without `domain=`",
+    "ea_eo": "EA&EO",
+    "ia_eo": "IA&EO",
+    "ea_io": "EA&IO",
+    "ia_io": "IA&IO",
+    "ate_f1": "ATE F1",
+    "towe_f1": "TOWE F1",
+    "atsa_accuracy": "ATSA accuracy",
+}
+_MARKED_TABLE = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end table -->)", re.DOTALL)
+
+
+def read_results(root: Path) -> list[Result]:
+    path = root / "benchmarks" / "results.json"
+    return json.loads(path.read_text(encoding="utf-8")) if path.exists() else []
+
+
+def record_results(root: Path, new: list[Result]) -> None:
+    """Append to `results.json` and remake the tables. Runs in several processes may do so at once."""
+    path = root / "benchmarks" / "results.json"
+    with FileLock(path.with_suffix(".lock")):
+        results = read_results(root) + new
+        partial = path.with_suffix(".partial")
+        partial.write_text("[\n" + ",\n".join(map(json.dumps, results)) + "\n]\n", encoding="utf-8")
+        partial.replace(path)
+        for document, text in documents_with_tables(root, results):
+            if text != document.read_text(encoding="utf-8"):
+                document.write_text(text, encoding="utf-8")
+
+
+def documents_with_tables(root: Path, results: list[Result]) -> Iterator[tuple[Path, str]]:
+    """Each document, and its text with the marked tables up to date."""
+    for document in [*root.glob("README.md"), *root.glob("docs/*.md")]:
+        text = document.read_text(encoding="utf-8")
+        yield document, _MARKED_TABLE.sub(lambda match: match[1] + render(match[2], results) + match[3], text)
+
+
+def render(name: str, results: list[Result]) -> str:
+    table = TABLES[name]
+    rows = [["Data set", "Recipe", *(_HEADINGS[column] for column in table["columns"]), "Seeds", "Minutes"]]
+    rows.append(["---"] * len(rows[0]))
+    for dataset in table["datasets"]:
+        for recipe in table["recipes"]:
+            runs = [result for result in results if (result["recipe"], result["dataset"]) == (recipe, dataset)]
+            paper = table["published"].get(f"{recipe} {dataset}") or table["published"].get(dataset, {})
+            # Runs on different word vectors are different experiments.
+            for encoder in dict.fromkeys(run["encoder"] for run in runs):
+                same = [run for run in runs if run["encoder"] == encoder]
+                label = f"`{recipe}`" + (f" on {encoder}" if "--vectors" in same[0]["command"] else "")
+                cells = [_cell([run[column] for run in same], paper.get(column)) for column in table["columns"]]
+                rows.append([dataset, label, *cells, str(len(same)), f"{mean(run['minutes'] for run in same):.0f}"])
+            if not runs:
+                rows.append([dataset, f"`{recipe}`", *["not run"] * len(table["columns"]), "0", ""])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def _cell(ours: list[float], published: float | None) -> str:
+    spread = f" ± {stdev(ours):.1f}" if len(ours) > 1 else ""
+    return f"{mean(ours):.2f}{spread}" + ("" if published is None else f" ({published})")

@@ -1,0 +1,56 @@
+# Each table: the recipes and data sets that `run.py` runs, and what the papers print for them, in percent.
+bundled:
+  recipes: [bundled]
+  datasets: [acos-restaurant, acos-laptop]
+  one_model: true  # trained on all the data sets together
+  columns: [precision, recall, f1, string_f1, no_domain_f1]
+  published: &iacos_published
+    acos-restaurant: {precision: 57.24, recall: 53.21, f1: 55.15, ea_eo: 61.66, ia_eo: 47.78, ea_io: 24.91, ia_io: 43.45}
+    acos-laptop: {precision: 49.59, recall: 34.65, f1: 40.80, ea_eo: 42.01, ia_eo: 58.08, ea_io: 23.94, ia_io: 41.24}
+
+iacos:
+  recipes: [iacos-base]
+  datasets: [acos-restaurant, acos-laptop]
+  columns: [precision, recall, f1, ea_eo, ia_eo, ea_io, ia_io]
+  published: *iacos_published
+
+iacos-ablations:
+  recipes:
+    - iacos-minilm
+    - iacos-minilm-random-negatives
+    - iacos-minilm-no-negatives
+    - iacos-minilm-no-implicit-tokens
+    - iacos-minilm-no-attention
+    - iacos-minilm-no-multi-task
+    - iacos-small
+  datasets: [acos-restaurant]
+  columns: [f1, ea_eo, ia_eo, ea_io, ia_io]
+  published:
+    iacos-minilm acos-restaurant: {f1: 55.15, ea_eo: 61.66, ia_eo: 47.78, ea_io: 24.91, ia_io: 43.45}
+    iacos-minilm-random-negatives acos-restaurant: {ea_eo: 55.54, ia_eo: 45.08, ea_io: 24.64, ia_io: 27.15}
+    iacos-minilm-no-negatives acos-restaurant: {ea_eo: 43.60, ia_eo: 17.51, ea_io: 13.85, ia_io: 19.31}
+
+agf:
+  recipes: [agf-t-bf]
+  datasets: [asmote-14res, asmote-14lap, asmote-15res, asmote-16res]
+  columns: [precision, recall, f1, ate_f1, towe_f1, atsa_accuracy]
+  # AGF-t takes its opinions from AGF-p's tagger and its sentiment from AGF, so those rows' figures apply.
+  published:
+    asmote-14res: {precision: 63.5, recall: 64.6, f1: 64.0, towe_f1: 79.6, atsa_accuracy: 83.8}
+    asmote-14lap: {precision: 46.7, recall: 49.3, f1: 48.0, towe_f1: 73.8, atsa_accuracy: 77.0}
+    asmote-15res: {precision: 56.8, recall: 54.6, f1: 55.7, towe_f1: 77.1, atsa_accuracy: 81.5}
+    asmote-16res: {precision: 57.7, recall: 69.5, f1: 63.0, towe_f1: 81.2, atsa_accuracy: 91.2}
+
+agf-ablations:
+  recipes: [agf-p, agf, agf-s, agf-t]
+  datasets: [asmote-15res, asmote-14lap]
+  columns: [f1, atsa_accuracy, towe_f1, ate_f1]
+  published:
+    agf-p asmote-15res: {f1: 48.0, atsa_accuracy: 73.9, towe_f1: 69.9}
+    agf asmote-15res: {f1: 48.8, atsa_accuracy: 76.7, towe_f1: 69.8}
+    agf-s asmote-15res: {f1: 50.0, atsa_accuracy: 75.7, towe_f1: 71.1}
+    agf-t asmote-15res: {f1: 50.0}
+    agf-p asmote-14lap: {f1: 39.7, atsa_accuracy: 69.8, towe_f1: 68.0}
+    agf asmote-14lap: {f1: 38.4, atsa_accuracy: 72.0, towe_f1: 66.2}
+    agf-s asmote-14lap: {f1: 38.9, atsa_accuracy: 68.9, towe_f1: 67.2}
+    agf-t asmote-14lap: {f1: 39.8}
