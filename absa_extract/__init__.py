@@ -3,8 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from absa_extract.hf.pipelines import AcosPipeline
+from absa_extract.hf.pipelines import AcosPipeline, AsmotePipeline
 from absa_extract.hf.registration import register
+from absa_extract.models.agf.configuration import AgfConfig
+from absa_extract.models.agf.modeling import AgfModel
 from absa_extract.models.iacos.configuration import IacosConfig
 from absa_extract.models.iacos.modeling import IacosModel
 
@@ -18,6 +20,9 @@ __version__ = "0.1.0"
 __all__ = [
     "AbsaTrainer",
     "AcosPipeline",
+    "AgfConfig",
+    "AgfModel",
+    "AsmotePipeline",
     "IacosConfig",
     "IacosModel",
     "load_dataset",

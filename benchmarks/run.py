@@ -38,6 +38,8 @@ def main() -> None:
 
 def run(recipe: str, datasets: list[str], seed: int, args: argparse.Namespace) -> None:
     encoder = load_recipe(recipe).encoder
+    if not (encoder or args.vectors):
+        sys.exit(f"The recipe {recipe} runs on word vectors. Name a GloVe-format file with --vectors.")
     vectors = None if encoder else args.vectors
     encoder = vectors.stem if vectors else encoder
     recorded = {

@@ -4,13 +4,23 @@ import argparse
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from absa_extract.apps.loading import MODEL_HELP, add_inference_options, load_pipeline
+from absa_extract.core.evaluation import score_model, score_predictions, task_of
 from absa_extract.core.records import Record
-from absa_extract.core.scoring import Annotations, score
-from absa_extract.data.lines import read_records
+from absa_extract.core.scoring import Annotations
+from absa_extract.data.json_lines import read_records
+from absa_extract.hf.pipelines import AsmotePipeline
+
+_PARTS = {
+    "ate_f1": "ATE",
+    "aste_f1": "ASTE",
+    "towe_f1": "TOWE, gold aspects",
+    "atsa_accuracy": "ATSA accuracy, gold aspects",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     gold.add_argument("--dataset", help="a public corpus, such as acos-restaurant; it also sets the domain")
     gold.add_argument("--gold", type=Path, help="labelled JSON Lines")
     parser.add_argument("--split", choices=["train", "validation", "test"], default="test", help="of --dataset")
+    parser.add_argument("--task", choices=["acos", "asmote", "aste"], help="what to score (default: the gold's)")
     parser.add_argument("--no-domain", action="store_true", help="do not tell the model the data's domain")
     parser.add_argument("--json", action="store_true", help="print one JSON object, with rates from 0 to 1")
     add_inference_options(parser)
@@ -32,21 +43,26 @@ def run(args: argparse.Namespace) -> None:
 
 
 def evaluate(args: argparse.Namespace) -> dict[str, Any]:
-    if args.gold:
-        gold = read_records(args.gold)
-    else:
-        from absa_extract.data.builders import load_records  # imports `datasets`
-
-        gold = load_records(args.dataset, args.split)
-    predicted = _read_predictions(args, gold) if args.predictions else _predict(args, gold)
-    return score([record.annotations for record in gold], predicted)
-
-
-def _predict(args: argparse.Namespace, gold: Sequence[Record]) -> Annotations:
+    gold, task = _read_gold(args)
+    if args.predictions:
+        return score_predictions(gold, _read_predictions(args, gold), args.task or task)
     if args.domain or args.no_domain:
         gold = [replace(record, domain=None) for record in gold]
     pipeline = load_pipeline(args)
-    return pipeline.extractor.predict_records(gold, pipeline.options())
+    if task == "acos" and isinstance(pipeline, AsmotePipeline):
+        task = "asmote"  # AGF has neither categories nor implicit aspects
+    return score_model(partial(pipeline.extractor.predict_records, options=pipeline.options()), gold, args.task or task)
+
+
+def _read_gold(args: argparse.Namespace) -> tuple[list[Record], str]:
+    if args.gold:
+        records = read_records(args.gold)
+        return records, task_of(records)
+    # Imported here, so that the other commands do not wait for `datasets`.
+    from absa_extract.data.catalogue import find_corpus
+
+    corpus = find_corpus(args.dataset)
+    return corpus.records(args.split), corpus.family.task
 
 
 def _read_predictions(args: argparse.Namespace, gold: Sequence[Record]) -> Annotations:
@@ -70,10 +86,11 @@ def _table(scores: dict[str, Any]) -> str:
     rows = {
         f"by {scores['match']}": scores,
         "by strings": {name.removeprefix("string_"): value for name, value in scores.items() if "string_" in name},
-        **{name.upper().replace("_", "&"): subset for name, subset in scores["subsets"].items()},
+        **{name.upper().replace("_", "&"): subset for name, subset in scores.get("subsets", {}).items()},
     }
-    lines = [f"{'':12}{'precision':>10}{'recall':>10}{'F1':>10}{'gold':>8}{'predicted':>11}"]
+    lines = [f"{scores['task'].upper():12}{'precision':>10}{'recall':>10}{'F1':>10}{'gold':>8}{'predicted':>11}"]
     for name, row in rows.items():
         rates = "".join(f"{100 * row[rate]:10.2f}" for rate in ("precision", "recall", "f1"))
         lines.append(f"{name:12}{rates}{row['gold']:8}{row['predicted']:11}")
+    lines += [f"{label:32}{100 * scores[name]:10.2f}" for name, label in _PARTS.items() if name in scores]
     return "\n".join(lines)

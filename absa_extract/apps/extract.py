@@ -16,7 +16,8 @@ from tqdm.auto import tqdm
 from absa_extract.apps.loading import MODEL_HELP, add_inference_options, load_pipeline
 from absa_extract.apps.output import json_line, open_output
 from absa_extract.apps.tables import FORMATS, ReviewFile, Row
-from absa_extract.data.lines import DEFAULT_ENCODING
+from absa_extract.core.lines import DEFAULT_ENCODING
+from absa_extract.hf.registration import PIPELINES
 
 _OTHER_OUTPUTS = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".gz", ".html")
 
@@ -26,6 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, help="a JSON Lines file (default: standard output)")
     parser.add_argument("--model", help=MODEL_HELP)
     parser.add_argument("--text-column", help="the column that holds the reviews (default: text, review or the like)")
+    parser.add_argument("--task", choices=PIPELINES, help="quadruples or triplets (default: the model's own)")
+    parser.add_argument("--aspect", action="append", help="judge only this aspect; may be repeated")
     parser.add_argument("--format", choices=sorted(set(FORMATS.values())), help="(default: by the file's ending)")
     parser.add_argument("--encoding", type=_encoding, default=DEFAULT_ENCODING, help="of the input (default: UTF-8)")
     add_inference_options(parser)
@@ -47,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
     with _rereadable(args.input) as path:
         reviews = ReviewFile(path, file_format, args.text_column, args.encoding)
         total = sum(1 for _ in reviews)  # finds a bad row in seconds, not hours into the run
-        extract = load_pipeline(args)
+        extract = load_pipeline(args, args.task, aspects=args.aspect)
         rows, for_texts = tee(reviews)
         results = zip(rows, extract(text for _, text in for_texts), strict=True)
         # A bar between lines of results would garble both.

@@ -1,14 +1,14 @@
 """The model options that `extract` and `evaluate` share."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModel, AutoTokenizer, pipeline
+from transformers import AutoModel, AutoTokenizer
 
-from absa_extract.hf.registration import BUNDLED_MODEL
-from absa_extract.models.iacos.configuration import IacosConfig
+from absa_extract.hf.pipelines import ExtractionPipeline
+from absa_extract.hf.registration import BUNDLED_MODEL, PIPELINES
+from absa_extract.models.architectures import ARCHITECTURES, model_type_of
 
 MODEL_HELP = "a model folder or Hub id (default: the bundled model)"
 
@@ -20,27 +20,18 @@ def add_inference_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
 
 
-def load_pipeline(args: argparse.Namespace) -> Any:
-    """`pipeline()` would bury a loading error in tracebacks, so the parts are loaded here."""
+def load_pipeline(args: argparse.Namespace, task: str | None = None, **options: Any) -> ExtractionPipeline:
+    """The pipeline of `task`, or of the model's own. `pipeline()` would bury a loading error in tracebacks."""
     name = args.model or BUNDLED_MODEL
-    if Path(name).is_dir() and not (Path(name) / "config.json").is_file():
-        raise ValueError(f"{name} is not a model folder: it has no config.json.")
-    if not isinstance(AutoConfig.from_pretrained(name, trust_remote_code=False), IacosConfig):
-        raise ValueError(
-            f"{name} is not an absa_extract model. Train one from it: absa-extract train --model {name} ..."
-        )
+    if model_type_of(name) not in ARCHITECTURES:
+        raise ValueError(f"{name} is not an absa_extract model. Train one from it: absa-extract train --model {name}")
     if args.device is not None:
         _check_device(args.device)
-    build: Any = pipeline
-    return build(
-        "acos-extraction",
-        model=AutoModel.from_pretrained(name),
-        tokenizer=AutoTokenizer.from_pretrained(name),
-        device=args.device,
-        domain=args.domain,
-        threshold=args.threshold,
-        batch_size=args.batch_size,
-    )
+    model = AutoModel.from_pretrained(name)
+    if task == "acos" != model.task:
+        raise ValueError(f"{name} is an AGF model, which extracts triplets, not quadruples. Pass --task asmote.")
+    options |= {option: getattr(args, option) for option in ("device", "domain", "threshold", "batch_size")}
+    return PIPELINES[task or model.task](model, AutoTokenizer.from_pretrained(name), **options)
 
 
 def _check_device(device: str) -> None:

@@ -9,8 +9,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from absa_extract.core.lines import DEFAULT_ENCODING, read_lines
 from absa_extract.core.windows import MAX_CHARACTERS, check_length
-from absa_extract.data.lines import DEFAULT_ENCODING, read_json_lines, read_lines
+from absa_extract.data.json_lines import read_json_lines
 
 FORMATS = {"": "text", ".txt": "text", ".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _TEXT_COLUMNS = ("text", "review", "reviews", "reviewtext", "reviewbody", "sentence", "comment", "feedback")

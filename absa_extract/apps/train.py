@@ -5,7 +5,7 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from absa_extract.data.lines import read_records
+from absa_extract.data.json_lines import read_records
 from absa_extract.data.splits import split_off_dev
 
 logger = logging.getLogger(__name__)
@@ -19,8 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--recipe", default="iacos-small", help="a shipped recipe or a YAML file (default: %(default)s)"
     )
-    parser.add_argument("--model", help="the encoder or trained model to start from (default: the recipe's)")
-    parser.add_argument("--epochs", type=_positive, help="(default: the recipe's)")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--model", help="the encoder or trained model to start from (default: the recipe's)")
+    start.add_argument("--vectors", help="a GloVe-format file to start AGF's BiLSTMs from")
+    parser.add_argument("--epochs", type=_positive, help="of each stage (default: the recipe's)")
     parser.add_argument("--seed", type=int, help="(default: 42)")
     parser.add_argument("--output", type=Path, required=True, help="the folder to save the model in")
     parser.add_argument("--overwrite", action="store_true", help="save into a folder that is not empty")
@@ -34,7 +36,9 @@ def run(args: argparse.Namespace) -> None:
     recipe = load_recipe(args.recipe)
     chosen = {"num_train_epochs": args.epochs, "seed": args.seed}
     training = recipe.training | {name: value for name, value in chosen.items() if value is not None}
-    recipe = replace(recipe, encoder=args.model or recipe.encoder, training=training)
+    recipe = replace(recipe, training=training, stage_epochs={} if args.epochs else recipe.stage_epochs)
+    if args.model or args.vectors:
+        recipe = replace(recipe, encoder=args.model, vectors=args.vectors)
 
     if args.dataset:
         if args.dev:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from absa_extract.core.records import Annotation, Record
+from absa_extract.core.records import Annotation, Record, Span
 from absa_extract.core.windows import Window, WindowCutter, WordRange
 
 Arrays = dict[str, np.ndarray]
@@ -61,12 +61,15 @@ class Processor(Protocol):
     cutter: WindowCutter
     domains: list[str]
 
-    def encode(self, windows: Sequence[Window]) -> Arrays: ...
+    def encode(self, windows: Sequence[Window]) -> Arrays:
+        """The input of `tag`. Empty if there is nothing to tag."""
 
-    def propose(self, windows: Sequence[Window], tag_logits: np.ndarray, options: Options) -> Iterator[Arrays]:
+    def propose(self, windows: Sequence[Window], tag_logits: Any, options: Options) -> Iterator[Arrays]:
         """Yield the candidates to classify, in groups of bounded size."""
 
-    def decode(self, candidates: Arrays, outputs: Arrays, options: Options) -> Iterator[tuple[int, Finding]]:
+    def decode(
+        self, windows: Sequence[Window], candidates: Arrays, outputs: Arrays, options: Options
+    ) -> Iterator[tuple[int, Finding]]:
         """Yield each finding with the index of its window."""
 
 
@@ -81,47 +84,63 @@ class Extractor:
             known = ", ".join(self.processor.domains) or "none, so leave the domain out"
             raise ValueError(f"Unknown domain {options.domain!r}. This model's domains: {known}.")
 
-    def __call__(self, texts: Sequence[str], options: Options) -> list[list[Annotation]]:
-        """Extract the tuples of each text, in reading order."""
+    def __call__(
+        self, texts: Sequence[str], options: Options, aspects: Sequence[Sequence[Span]] | None = None
+    ) -> list[list[Annotation]]:
+        """Extract the tuples of each text, in reading order.
+
+        Args:
+            aspects: For each text, the only aspects to judge. One that gets no tuple is neutral, with score 0.
+        """
         self.check(options)
-        windows_by_text = self.processor.cutter.cut(texts)
-        # Windows that the encoder would read alike are run once.
-        distinct = {window.pieces: window for windows in windows_by_text for window in windows}
+        cutter = self.processor.cutter
+        windows_by_text = cutter.cut(texts) if aspects is None else cutter.cut_around(texts, aspects)
+        distinct = {window.key: window for windows in windows_by_text for window in windows}
         by_length = sorted(distinct.values(), key=lambda window: window.piece_count)
 
         findings: dict[object, list[Finding]] = {key: [] for key in distinct}
         for first in range(0, len(by_length), options.batch_size):
             batch = by_length[first : first + options.batch_size]
-            state, tag_logits = self.backend.tag(self.processor.encode(batch))
+            inputs = self.processor.encode(batch)
+            state, tag_logits = self.backend.tag(inputs) if inputs else (None, None)
             for candidates in self.processor.propose(batch, tag_logits, options):
                 outputs = self.backend.classify(state, candidates)
-                for row, finding in self.processor.decode(candidates, outputs, options):
-                    findings[batch[row].pieces].append(finding)
+                for row, finding in self.processor.decode(batch, candidates, outputs, options):
+                    findings[batch[row].key].append(finding)
         return [
-            _annotations((window, finding) for window in windows for finding in findings[window.pieces])
-            for windows in windows_by_text
+            _annotations([(window, finding) for window in windows for finding in findings[window.key]], named)
+            for windows, named in zip(windows_by_text, aspects or [()] * len(texts), strict=True)
         ]
 
-    def predict_records(self, records: Sequence[Record], options: Options) -> list[list[Annotation]]:
+    def predict_records(
+        self, records: Sequence[Record], options: Options, *, gold_aspects: bool = False
+    ) -> list[list[Annotation]]:
         """Extract from each record's text, within the record's domain if the model knows it."""
         domains = [record.domain if record.domain in self.processor.domains else options.domain for record in records]
         predicted: dict[int, list[Annotation]] = {}
         for domain in dict.fromkeys(domains):
-            indices = [index for index, own in enumerate(domains) if own == domain]
-            results = self([records[index].text for index in indices], replace(options, domain=domain))
-            predicted.update(zip(indices, results, strict=True))
+            chosen = {index: records[index] for index, own in enumerate(domains) if own == domain}
+            texts = [record.text for record in chosen.values()]
+            aspects = [_explicit_aspects(record) for record in chosen.values()] if gold_aspects else None
+            predicted.update(zip(chosen, self(texts, replace(options, domain=domain), aspects), strict=True))
         return [predicted[index] for index in range(len(records))]
 
 
-def _annotations(findings: Iterable[tuple[Window, Finding]]) -> list[Annotation]:
+def _explicit_aspects(record: Record) -> list[Span]:
+    return [annotation.aspect for annotation in record.annotations if annotation.aspect]
+
+
+def _annotations(findings: Iterable[tuple[Window, Finding]], named: Iterable[Span]) -> list[Annotation]:
     """Map findings back to the text. A tuple found twice keeps its best score."""
-    scores: dict[tuple[Any, ...], float] = {}
+    scores: dict[tuple[Span | None, tuple[Span, ...], str | None, str], float] = {}
     for window, finding in findings:
         aspect = window.to_span(finding.aspect) if finding.aspect else None
         opinions = tuple(dict.fromkeys(map(window.to_span, finding.opinions)))
         key = (aspect, opinions, finding.category, finding.sentiment)
         scores[key] = max(finding.score, scores.get(key, 0.0))
-    return sorted((Annotation(*key, score=score) for key, score in scores.items()), key=_position)  # type: ignore[misc]
+    answered = {key[0] for key in scores}
+    scores |= {(span, (), None, "neutral"): 0.0 for span in named if span not in answered}
+    return sorted((Annotation(*key, score) for key, score in scores.items()), key=_position)
 
 
 def _position(annotation: Annotation) -> tuple[Any, ...]:

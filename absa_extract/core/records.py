@@ -59,15 +59,33 @@ class Record:
 
 def quad_to_json(annotation: Annotation) -> dict[str, Any]:
     """Write an annotation with at most one opinion as the quadruple pipeline returns it."""
-    quad: dict[str, Any] = {
-        "aspect": annotation.aspect._asdict() if annotation.aspect else None,
+    return {
+        "aspect": _span_to_json(annotation.aspect),
         "category": annotation.category,
-        "opinion": annotation.opinions[0]._asdict() if annotation.opinions else None,
+        "opinion": _span_to_json(annotation.opinions[0] if annotation.opinions else None),
         "sentiment": annotation.sentiment,
+        **_score_to_json(annotation),
     }
-    if annotation.score is not None:
-        quad["score"] = annotation.score
-    return quad
+
+
+def triplet_to_json(annotation: Annotation) -> dict[str, Any]:
+    """Write an annotation as the triplet pipeline returns it."""
+    return {
+        "aspect": _span_to_json(annotation.aspect),
+        "sentiment": annotation.sentiment,
+        "opinions": [_span_to_json(span) for span in annotation.opinions or ()],
+        **_score_to_json(annotation),
+    }
+
+
+def _span_to_json(span: Span | None) -> dict[str, Any] | None:
+    if span is None:
+        return None
+    return span._asdict() if span.placed else {"text": span.text, "start": None, "end": None}
+
+
+def _score_to_json(annotation: Annotation) -> dict[str, float]:
+    return {} if annotation.score is None else {"score": annotation.score}
 
 
 def annotation_from_json(value: Any, text: str | None = None) -> Annotation:
@@ -117,6 +135,8 @@ def _span_from_json(value: Any, text: str | None) -> Span:
         return Span(value)
     if isinstance(value, Mapping):
         stated, start, end = value.get("text"), value.get("start"), value.get("end")
+        if isinstance(stated, str) and start is None and end is None:
+            return _span_from_json(stated, text)
         if isinstance(stated, str) and isinstance(start, Integral) and isinstance(end, Integral):
             span = Span(stated, int(start), int(end))
             if not stated.strip() or span.start < 0 or span.end - span.start != len(stated):

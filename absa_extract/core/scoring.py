@@ -12,6 +12,26 @@ Annotations = Sequence[Sequence[Annotation]]  # one sequence per text
 SUBSETS = {"ea_eo": (True, True), "ia_eo": (False, True), "ea_io": (True, False), "ia_io": (False, False)}
 
 
+class _Task(NamedTuple):
+    """Which elements a task compares. `opinions` is "each" (one item per opinion), "all" (as a set) or "none"."""
+
+    opinions: str
+    category: bool = False
+    sentiment: bool = True
+    implicit_aspects: bool = False
+    needs_opinion: bool = False
+
+
+TASKS = {
+    "acos": _Task("each", category=True, implicit_aspects=True),
+    "aste": _Task("each", implicit_aspects=True, needs_opinion=True),
+    "asmote": _Task("all", needs_opinion=True),
+    "ate": _Task("none", sentiment=False),
+    "towe": _Task("each", sentiment=False, needs_opinion=True),
+    "atsa": _Task("none"),
+}
+
+
 class _Item(NamedTuple):
     """What has to be equal for a match."""
 
@@ -19,49 +39,65 @@ class _Item(NamedTuple):
     aspect: Hashable
     opinion: Hashable
     category: str | None
-    sentiment: str
+    sentiment: str | None
 
 
-def score(gold: Annotations, predicted: Annotations) -> dict[str, Any]:
-    """Score predictions on the elements that the gold annotates.
+def score(gold: Annotations, predicted: Annotations, task: str = "acos") -> dict[str, Any]:
+    """Score predictions on the elements of `task` that the gold annotates.
 
     Returns:
         `precision`, `recall` and `f1` in [0, 1] with the counts `correct`, `predicted` and `gold`, by
-        offsets; the same by strings as `string_…`; and by offsets for each of the four `subsets`.
+        offsets; the same by strings as `string_…`; and for "acos", each of the four `subsets`.
         If any span has no offsets, everything is by strings. `match` says which.
     """
+    if task not in TASKS:
+        raise ValueError(f"Unknown task {task!r}. Choose from: {', '.join(TASKS)}.")
     if len(gold) != len(predicted):
         raise ValueError(f"There are gold labels for {len(gold)} texts but predictions for {len(predicted)}.")
+    rules = _as_annotated(task, [annotation for row in gold for annotation in row])
+
+    def item_sets(key: Callable[[Span], Hashable]) -> list[set[_Item]]:
+        return [set(_items(rows, rules, key)) for rows in (gold, predicted)]
+
     placed = all(span.placed for row in (*gold, *predicted) for annotation in row for span in annotation.spans)
-    by_strings = _item_sets(gold, predicted, lambda span: comparable(span.text))
-    strict = _item_sets(gold, predicted, lambda span: (span.start, span.end)) if placed else by_strings
-    return {
-        **_rates(*strict),
-        "match": "offsets" if placed else "strings",
-        **{f"string_{name}": value for name, value in _rates(*by_strings).items()},
-        "subsets": {
+    by_strings = item_sets(lambda span: comparable(span.text))
+    strict = item_sets(lambda span: (span.start, span.end)) if placed else by_strings
+    scores: dict[str, Any] = {**_rates(*strict), "task": task, "match": "offsets" if placed else "strings"}
+    scores |= {f"string_{name}": value for name, value in _rates(*by_strings).items()}
+    if task == "acos":
+        scores["subsets"] = {
             name: _rates(*({item for item in items if _explicit(item) == kind} for items in strict))
             for name, kind in SUBSETS.items()
-        },
-    }
+        }
+    return scores
 
 
-def _item_sets(
-    gold: Annotations, predicted: Annotations, key: Callable[[Span], Hashable]
-) -> tuple[set[_Item], set[_Item]]:
-    with_opinions = any(annotation.opinions is not None for row in gold for annotation in row)
-    with_categories = any(annotation.category is not None for row in gold for annotation in row)
+def _as_annotated(task: str, gold: list[Annotation]) -> _Task:
+    """Leave out what the gold never annotates, since no prediction of it could be judged."""
+    rules = TASKS[task]
+    if all(annotation.category is None for annotation in gold):
+        rules = rules._replace(category=False)
+    if task == "acos" and gold and all(annotation.opinions is None for annotation in gold):
+        rules = rules._replace(opinions="none")
+    if task == "aste" and all(annotation.aspect for annotation in gold):
+        rules = rules._replace(implicit_aspects=False)
+    return rules
 
-    def items(rows: Annotations) -> Iterator[_Item]:
-        for index, row in enumerate(rows):
-            for annotation in row:
-                aspect = key(annotation.aspect) if annotation.aspect else None
-                category = annotation.category if with_categories else None
-                opinions = [key(span) for span in annotation.opinions or ()] if with_opinions else []
-                for opinion in opinions or [None]:
-                    yield _Item(index, aspect, opinion, category, annotation.sentiment)
 
-    return set(items(gold)), set(items(predicted))
+def _items(rows: Annotations, rules: _Task, key: Callable[[Span], Hashable]) -> Iterator[_Item]:
+    for index, row in enumerate(rows):
+        for annotation in row:
+            if not (annotation.aspect or rules.implicit_aspects) or (rules.needs_opinion and not annotation.opinions):
+                continue
+            opinions = [key(span) for span in annotation.opinions or ()] if rules.opinions != "none" else []
+            for opinion in [frozenset(opinions)] if rules.opinions == "all" else opinions or [None]:
+                yield _Item(
+                    index,
+                    key(annotation.aspect) if annotation.aspect else None,
+                    opinion,
+                    annotation.category if rules.category else None,
+                    annotation.sentiment if rules.sentiment else None,
+                )
 
 
 def _explicit(item: _Item) -> tuple[bool, bool]:

@@ -9,8 +9,9 @@ _UNSPACED_STOPS = frozenset("。！？")
 _TITLES = frozenset(["mr", "mrs", "ms", "dr", "st", "mt", "prof", "vs"])
 # These end a sentence only when a capital follows.
 _ABBREVIATIONS = frozenset(
-    ["etc", "approx", "inc", "ltd", "co", "jr", "ave", "no", "min", "mins", "hr", "hrs", "oz", "lb", "lbs", "ft", "esp"]
-    + ["jan", "feb", "aug", "sept", "oct", "nov", "dec"]
+    {"etc", "approx", "esp", "inc", "ltd", "co", "jr", "ave", "no"}
+    | {"min", "mins", "hr", "hrs", "oz", "lb", "lbs", "ft"}
+    | {"jan", "feb", "aug", "sept", "oct", "nov", "dec"}
 )
 
 
@@ -26,7 +27,8 @@ def sentence_starts(text: str, words: list[Word]) -> list[int]:
             first_stop = index - 1
 
         gap = text[previous.end : word.start]
-        if (gap not in ("", " ") and _breaks_line(gap, word)) or (first_stop is not None and _ends_sentence(text, words, first_stop, index)):
+        breaks_line = gap not in ("", " ") and _breaks_line(gap, word)
+        if breaks_line or (first_stop is not None and _ends_sentence(text, words, first_stop, index)):
             starts.append(index)
             first_stop = None
     return starts

@@ -8,8 +8,10 @@ from absa_extract.core.windows import WordRange
 
 ASPECT, OPINION = 0, 1
 BIOES_TAGS = ("O", "B-A", "I-A", "E-A", "S-A", "B-O", "I-O", "E-O", "S-O")
+BIO_TAGS = ("B", "I", "O")
 IGNORED_TAG = -100  # what torch's cross-entropy skips
 
+_AS_BIO = {"B": "B", "S": "B", "I": "I", "E": "I", "O": "O"}
 _OPENS = np.array([tag[0] in "BS" for tag in BIOES_TAGS])
 _CLOSES = np.array([tag[0] in "ES" for tag in BIOES_TAGS])
 _KIND = np.array([OPINION if tag.endswith("-O") else ASPECT for tag in BIOES_TAGS])
@@ -61,3 +63,25 @@ def decode_bioes(logits: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     rows, firsts = np.nonzero(_OPENS[tags])
     lasts = np.nonzero(_CLOSES[tags])[1]
     return np.column_stack([rows, firsts, lasts + 1, _KIND[tags[rows, firsts]]])
+
+
+def encode_bio(n_words: int, spans: Iterable[WordRange]) -> list[int]:
+    """Tag one kind of span with B, I and O. Of spans that overlap, the longest keeps its tags."""
+    return [BIO_TAGS.index(_AS_BIO[BIOES_TAGS[tag][0]]) for tag in encode_bioes(n_words, spans, ())]
+
+
+def decode_bio(logits: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Take each word's best tag. A span is a B and the I's after it; any other I is ignored.
+
+    Args:
+        logits: `(n_sentences, n_words, 3)`.
+
+    Returns:
+        Rows of `[sentence, first, stop]` in reading order, `(n_spans, 3)`.
+    """
+    begin, inside, outside = range(len(BIO_TAGS))
+    tags = np.full((len(logits), logits.shape[1] + 1), outside)  # the extra column ends every span
+    tags[:, :-1] = np.where(np.arange(logits.shape[1]) < lengths[:, None], logits.argmax(axis=2), outside)
+    rows, columns = np.nonzero(tags != inside)
+    opens = np.flatnonzero(tags[rows, columns] == begin)
+    return np.column_stack([rows[opens], columns[opens], columns[opens + 1]])

@@ -1,11 +1,11 @@
 """The one way from text to model input: words, their pieces, and windows that fit the encoder."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
-from absa_extract.core.records import Record, Span
+from absa_extract.core.records import Annotation, Record, Span
 from absa_extract.core.sentences import sentence_starts
 from absa_extract.core.words import Word, split_words, widen_to_compounds
 
@@ -27,11 +27,21 @@ def check_length(text: str, name: str = "The text") -> None:
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    """A sentence, or a part of one that is too long, with the token ids of each word."""
+    """A sentence, or a part of one that is too long, with the token ids of each word.
+
+    Attributes:
+        aspects: The aspects to judge, where the caller names them. `None` leaves them to the model.
+    """
 
     text: str
     words: list[Word]
     pieces: tuple[Pieces, ...]
+    aspects: tuple[WordRange, ...] | None = None
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for windows that a model would treat alike."""
+        return self.pieces, self.aspects
 
     @property
     def piece_count(self) -> int:
@@ -51,6 +61,13 @@ class Window:
         return None if split_words(before) or split_words(after) else (first, stop)
 
 
+def locate(windows: Sequence[Window], span: Span) -> tuple[int, WordRange] | None:
+    """The index of the window that holds all of `span`, and its words there."""
+    index = bisect_right(windows, span.start, key=lambda window: window.words[-1].end)
+    word_range = windows[index].to_word_range(span) if index < len(windows) else None
+    return word_range and (index, word_range)
+
+
 class WindowCutter:
     """Cuts texts into windows of at most `max_pieces` pieces. Every word lands in exactly one window.
 
@@ -66,6 +83,20 @@ class WindowCutter:
 
     def cut(self, texts: Sequence[str]) -> list[list[Window]]:
         return self.cut_records([Record(text) for text in texts])
+
+    def cut_around(self, texts: Sequence[str], aspects: Sequence[Sequence[Span]]) -> list[list[Window]]:
+        """Only the windows that hold one of their text's `aspects`, each knowing its own."""
+        records = [
+            Record(text, tuple(Annotation(span, (), None, "neutral") for span in spans))
+            for text, spans in zip(texts, aspects, strict=True)
+        ]
+        kept = []
+        for spans, windows in zip(aspects, self.cut_records(records), strict=True):
+            held: dict[int, set[WordRange]] = {}
+            for index, word_range in filter(None, (locate(windows, span) for span in spans)):
+                held.setdefault(index, set()).add(word_range)
+            kept.append([replace(windows[index], aspects=tuple(sorted(own))) for index, own in held.items()])
+        return kept
 
     def cut_records(self, records: Sequence[Record]) -> list[list[Window]]:
         """As `cut`, but sentences that one gold tuple ties together share a window if they fit."""
@@ -105,7 +136,7 @@ def _untied(starts: list[int], words: list[Word], record: Record) -> list[int]:
     offsets = [words[start].start for start in starts]
     tied: set[int] = set()
     for annotation in record.annotations:
-        if not (spans := annotation.spans):
+        if not (spans := [span for span in annotation.spans if span.placed]):
             return []
         low, high = min(span.start for span in spans), max(span.end for span in spans)
         tied.update(starts[bisect_right(offsets, low) : bisect_left(offsets, high)])

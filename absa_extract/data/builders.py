@@ -2,19 +2,18 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import datasets
 from datasets import DatasetDict, List, Value
 
-from absa_extract.core.records import Record, quad_to_json
+from absa_extract.core.records import quad_to_json, triplet_to_json
 from absa_extract.data.catalogue import CORPORA, find_corpus
-from absa_extract.data.sources import fetch
 
 _SPAN = {"text": Value("string"), "start": Value("int32"), "end": Value("int32")}
 _QUAD = {"aspect": _SPAN, "category": Value("string"), "opinion": _SPAN, "sentiment": Value("string")}
+_TRIPLET = {"aspect": _SPAN, "sentiment": Value("string"), "opinions": List(_SPAN)}
 
 
 class CorpusBuilder(datasets.GeneratorBasedBuilder):
@@ -24,6 +23,8 @@ class CorpusBuilder(datasets.GeneratorBasedBuilder):
 
     def __init__(self, config_name: str, **kwargs: Any) -> None:
         self.corpus = find_corpus(config_name)
+        grouped = self.corpus.family.task == "asmote"
+        self._tuple_features, self._to_json = (_TRIPLET, triplet_to_json) if grouped else (_QUAD, quad_to_json)
         super().__init__(config_name=config_name, hash=self._digest(), **kwargs)
 
     def _digest(self) -> str:
@@ -37,18 +38,17 @@ class CorpusBuilder(datasets.GeneratorBasedBuilder):
         return datasets.DatasetInfo(
             description=f"Reviews ({self.corpus.domain}) labelled by {self.corpus.family.credit}.",
             homepage=f"https://github.com/{self.corpus.family.repository}",
-            features=datasets.Features({"text": Value("string"), "annotations": List(_QUAD)}),
+            features=datasets.Features({"text": Value("string"), "annotations": List(self._tuple_features)}),
         )
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
-        return [
-            datasets.SplitGenerator(name=split, gen_kwargs={"path": fetch(source)})
-            for split, source in self.corpus.sources.items()
-        ]
+        # Read here, since `datasets` would wrap an error of `_generate_examples` in one that says nothing.
+        self._records = {split: self.corpus.records(split) for split in self.corpus.sources}
+        return [datasets.SplitGenerator(name=split, gen_kwargs={"split": split}) for split in self._records]
 
-    def _generate_examples(self, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-        for index, record in enumerate(self.corpus.family.read(path.read_text(encoding="utf-8"))):
-            yield index, {"text": record.text, "annotations": [quad_to_json(quad) for quad in record.annotations]}
+    def _generate_examples(self, split: str) -> Iterator[tuple[int, dict[str, Any]]]:
+        for index, record in enumerate(self._records[split]):
+            yield index, {"text": record.text, "annotations": list(map(self._to_json, record.annotations))}
 
 
 def load_dataset(name: str) -> DatasetDict:
@@ -56,10 +56,3 @@ def load_dataset(name: str) -> DatasetDict:
     builder = CorpusBuilder(name)
     builder.download_and_prepare()
     return builder.as_dataset()
-
-
-def load_records(name: str, split: str) -> list[Record]:
-    """One split of a public corpus as records that know their domain."""
-    corpus = find_corpus(name)
-    content = fetch(corpus.sources[split]).read_text(encoding="utf-8")
-    return [replace(record, domain=corpus.domain) for record in corpus.family.read(content)]

@@ -1,20 +1,21 @@
 """The public corpora that `load_dataset` knows."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from absa_extract.core.records import Record
-from absa_extract.data.acos import read_acos
-from absa_extract.data.sources import Source, pinned_sources
+from absa_extract.data.formats import read_acos, read_asmote, read_asqp, read_aste, read_memd
+from absa_extract.data.sources import Source, fetch, pinned_sources
 
 
 @dataclass(frozen=True)
 class Family:
-    """Corpora that share a repository and a file format."""
+    """Corpora that share a repository and a file format. `task` is what they are scored on."""
 
     repository: str
     credit: str
     read: Callable[[str], Iterator[Record]]
+    task: str
     split_names: tuple[str, str, str] = ("train", "dev", "test")
 
 
@@ -33,12 +34,45 @@ class Corpus:
             for split, name in zip(("train", "validation", "test"), self.family.split_names, strict=True)
         }
 
+    def records(self, split: str) -> list[Record]:
+        content = fetch(self.sources[split]).read_text(encoding="utf-8")
+        return [replace(record, domain=self.domain) for record in self.family.read(content)]
 
-_ACOS = Family("NUSTM/ACOS", "Cai, Xia and Yu (2021)", read_acos)
+
+_ACOS = Family("NUSTM/ACOS", "Cai et al. (2021)", read_acos, "acos")
+_ASMOTE = Family("l294265421/ASMOTE", "Wang et al. (2021), from SemEval and TOWE", read_asmote, "asmote")
+_ASTE = Family("xuuuluuu/SemEval-Triplet-data", "Xu et al. (2020), from SemEval and TOWE", read_aste, "aste")
+_ASQP = Family("IsakZhang/ABSA-QUAD", "Zhang et al. (2021)", read_asqp, "acos")
+_MEMD = Family("NUSTM/MEMD-ABSA", "the MEMD-ABSA authors", read_memd, "acos", ("Train", "Dev", "Test"))
+_DMASTE = Family("NJUNLP/DMASTE", "the DMASTE authors", read_aste, "aste")
+
+_SEMEVAL = {
+    "14res": ("SemEval-2014-Task-4-REST", "restaurant"),
+    "14lap": ("SemEval-2014-Task-4-LAPT", "laptop"),
+    "15res": ("SemEval-2015-Task-12-REST", "restaurant"),
+    "16res": ("SemEval-2016-Task-5-REST-SB1", "restaurant"),
+}
 
 CORPORA = {
     "acos-restaurant": Corpus(_ACOS, "data/Restaurant-ACOS/rest16_quad_{}.tsv", "restaurant"),
     "acos-laptop": Corpus(_ACOS, "data/Laptop-ACOS/laptop_quad_{}.tsv", "laptop"),
+    **{
+        f"asmote-{name}": Corpus(_ASMOTE, f"ASMOTE-data/absa/ASMOTE/{folder}/asmote_gold_standard/{{}}.txt", domain)
+        for name, (folder, domain) in _SEMEVAL.items()
+    },
+    **{
+        f"aste-{name}": Corpus(_ASTE, f"ASTE-Data-V2-EMNLP2020/{name}/{{}}_triplets.txt", domain)
+        for name, (_, domain) in _SEMEVAL.items()
+    },
+    **{f"asqp-{name}": Corpus(_ASQP, f"data/{name}/{{}}.txt", "restaurant") for name in ("rest15", "rest16")},
+    **{
+        f"memd-{domain}": Corpus(_MEMD, f"MEMD_ABSA_Dataset/{domain.title()}/{{}}.json", domain)
+        for domain in ("restaurant", "hotel", "clothing", "books")
+    },
+    **{
+        f"dmaste-{domain}": Corpus(_DMASTE, f"dataset/{domain}/{{}}.txt", domain)
+        for domain in ("electronics", "home", "beauty", "fashion")
+    },
 }
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import datasets
 import evaluate
 
-from absa_extract.core.records import annotation_from_json
-from absa_extract.core.scoring import score
+from absa_extract.core.evaluation import score_predictions, task_of
+from absa_extract.core.records import Record, annotation_from_json
 
 
 class TupleF1(evaluate.Metric):
@@ -17,7 +17,10 @@ class TupleF1(evaluate.Metric):
         return evaluate.MetricInfo(
             description="Micro precision, recall and F1 of sentiment tuples, as sets, by exact match.",
             citation="",
-            inputs_description="predictions, references: one list of tuples per text, as the pipeline returns them.",
+            inputs_description=(
+                "predictions, references: one list of tuples per text, as the pipelines return them. "
+                "task: acos, asmote, aste, ate, towe or atsa; by default what the references annotate."
+            ),
             # As JSON, since a typed column refuses a tuple with a key more or less, such as "score".
             features=datasets.Features(predictions=datasets.Value("string"), references=datasets.Value("string")),
         )
@@ -30,12 +33,13 @@ class TupleF1(evaluate.Metric):
         """Add the tuples of several texts."""
         super().add_batch(predictions=_to_json(predictions), references=_to_json(references), **kwargs)
 
-    def _compute(self, predictions: list[str], references: list[str]) -> dict[str, Any]:
+    def _compute(self, predictions: list[str], references: list[str], task: str | None = None) -> dict[str, Any]:
         gold, predicted = (
             [[annotation_from_json(value) for value in json.loads(row)] for row in rows]
             for rows in (references, predictions)
         )
-        return score(gold, predicted)
+        records = [Record("", tuple(row)) for row in gold]
+        return score_predictions(records, predicted, task or task_of(records))
 
 
 def _to_json(rows: Any) -> list[str]:

@@ -1,27 +1,32 @@
-"""`pipeline("acos-extraction")`: a thin adapter over the inference loop."""
+"""The two pipelines: thin adapters over the inference loop."""
 
-import math
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
-from numbers import Real
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from transformers import Pipeline
 
 from absa_extract.backends.pytorch import torch_extractor
 from absa_extract.core.inference import Options
-from absa_extract.core.records import Annotation, quad_to_json
+from absa_extract.core.mentions import find_mentions
+from absa_extract.core.records import Annotation, Span, quad_to_json, triplet_to_json
+from absa_extract.core.triplets import group_by_aspect
 from absa_extract.core.windows import check_length
+from absa_extract.core.words import split_words
+from absa_extract.hf.texts import checked_texts, in_chunks
 from absa_extract.models.base import AbsaModel
 
-# Texts are sorted by length within a chunk. Its size bounds memory, whatever the size of the input.
-_CHUNK_CHARACTERS = 200_000
-_CHUNK_TEXTS = 2048
+Tuples = list[dict[str, Any]]
 
 
-class AcosPipeline(Pipeline):
-    """Extracts (aspect, category, opinion, sentiment) quadruples from raw text."""
+class _Chunk(NamedTuple):
+    texts: list[str]
+    mentions: list[list[list[Span]]] | None  # per text and named aspect
+
+
+class ExtractionPipeline(Pipeline):
+    """Extracts sentiment tuples from raw text. Subclasses choose their shape."""
 
     _load_tokenizer = True
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
@@ -33,7 +38,7 @@ class AcosPipeline(Pipeline):
                 "or train one with `absa-extract train`."
             )
         if tokenizer is None:
-            raise ValueError('A model object needs its tokenizer: pipeline("acos-extraction", model=m, tokenizer=t).')
+            raise ValueError("A model object needs its tokenizer: pipeline(task, model=model, tokenizer=tokenizer).")
         kwargs.pop("local_files_only", None)  # `pipeline()` uses it, and then passes it on
         super().__init__(model, tokenizer, **kwargs)
         self.extractor = torch_extractor(model, tokenizer)
@@ -47,22 +52,18 @@ class AcosPipeline(Pipeline):
         Args:
             inputs: A `str` gives a list of tuples. A list, tuple, Series or dataset column gives one such
                 list per text. A generator gives a generator. A missing value gives `[]`.
-            options: `threshold`, `batch_size` and `domain`; see `Options`.
+            options: `threshold`, `batch_size` and `domain` (see `Options`), and `aspects`: names of
+                aspects, which turns each text's list into one answer per name.
         """
+        aspects = (self._preprocess_params | self._sanitize_parameters(**options)[0]).get("aspects")
         chosen = self.options(**options)
         if isinstance(inputs, str):
             check_length(inputs)
-            return next(self._stream([inputs], chosen))
-        is_table = hasattr(inputs, "columns") or hasattr(inputs, "column_names")
-        if is_table or isinstance(inputs, bytes | bytearray | Mapping | Set) or not isinstance(inputs, Iterable):
-            raise TypeError(
-                f"Expected a text or a sequence of texts, not {type(inputs).__name__}. "
-                'From a table, pass one column: extract(table["text"]).'
-            )
-        texts = (_as_text(value, index) for index, value in enumerate(inputs))
+            return next(self._stream([inputs], aspects, chosen))
+        texts = checked_texts(inputs)
         if isinstance(inputs, Iterator):
-            return self._stream(texts, chosen)
-        return list(self._stream(list(texts), chosen))  # a bad value is refused before any work is done
+            return self._stream(texts, aspects, chosen)
+        return list(self._stream(list(texts), aspects, chosen))  # a bad value is refused before any work is done
 
     def options(self, **options: Any) -> Options:
         """The options given to `pipeline()`, overridden by `options` and checked against the model."""
@@ -70,46 +71,70 @@ class AcosPipeline(Pipeline):
         self.extractor.check(chosen)
         return chosen
 
-    def _stream(self, texts: Iterable[str], options: Options) -> Iterator[list[dict[str, Any]]]:
-        for chunk in _chunks(texts):
-            yield from map(self.postprocess, self._forward(self.preprocess(chunk), options=options))
-
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        known = [field.name for field in fields(Options)]
+        known = [*(field.name for field in fields(Options)), "aspects"]
         if unknown := options.keys() - known:
             raise TypeError(f"Unknown option {min(unknown)!r}. The options are: {', '.join(known)}.")
         if "batch_size" in options and options["batch_size"] is None:
             del options["batch_size"]
-        return {}, options, {}
+        return ({"aspects": _checked_names(options.pop("aspects"))} if "aspects" in options else {}), options, {}
 
-    def preprocess(self, texts: list[str]) -> list[str]:  # type: ignore[override]
-        return texts
+    def _stream(self, texts: Iterable[str], aspects: list[str] | None, options: Options) -> Iterator[Tuples]:
+        for some_texts in in_chunks(texts):
+            chunk = self.preprocess(some_texts, aspects)
+            for index, annotations in enumerate(self._forward(chunk, options)):
+                if chunk.mentions is None or aspects is None:
+                    yield self.postprocess(annotations)
+                else:
+                    named = zip(aspects, chunk.mentions[index], strict=True)
+                    yield [self._answer(name, set(spans), annotations) for name, spans in named]
 
-    def _forward(self, texts: list[str], options: Options) -> list[list[Annotation]]:  # type: ignore[override]
-        return self.extractor(texts, options)
+    def preprocess(self, texts: list[str], aspects: list[str] | None) -> _Chunk:  # type: ignore[override]
+        return _Chunk(texts, None if aspects is None else [find_mentions(text, aspects) for text in texts])
 
-    def postprocess(self, annotations: list[Annotation]) -> list[dict[str, Any]]:  # type: ignore[override]
+    def _forward(self, chunk: _Chunk, options: Options) -> list[list[Annotation]]:  # type: ignore[override]
+        spans = None if chunk.mentions is None else [list(chain.from_iterable(named)) for named in chunk.mentions]
+        return self.extractor(chunk.texts, options, spans)
+
+    def postprocess(self, annotations: Sequence[Annotation]) -> Tuples:  # type: ignore[override]
+        raise NotImplementedError
+
+    def _answer(self, name: str, mentions: set[Span], annotations: list[Annotation]) -> dict[str, Any]:
+        """The best tuple about a named aspect, with all of them under `tuples`."""
+        tuples = self.postprocess([annotation for annotation in annotations if annotation.aspect in mentions])
+        nothing = self.postprocess([Annotation(None, (), None, "", 0.0)])[0] | {"sentiment": None}
+        best = max(tuples, key=lambda found: found["score"], default=nothing)
+        return {"query": name, "mentioned": bool(mentions), **best, "tuples": tuples}
+
+
+class AcosPipeline(ExtractionPipeline):
+    """(aspect, category, opinion, sentiment) quadruples, from an iACOS model."""
+
+    def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
+        if isinstance(model, AbsaModel) and model.task != "acos":
+            raise ValueError(
+                'An AGF model extracts triplets, not quadruples. Use pipeline("asmote-extraction", model=...).'
+            )
+        super().__init__(model, tokenizer, **kwargs)
+
+    def postprocess(self, annotations: Sequence[Annotation]) -> Tuples:  # type: ignore[override]
         return [quad_to_json(annotation) for annotation in annotations]
 
 
-def _as_text(value: Any, index: int) -> str:
-    if isinstance(value, str):
-        check_length(value, f"The text at index {index}")
-        return str(value)
-    pandas = sys.modules.get("pandas")  # its missing values can only exist if it is loaded
-    if value is None or (isinstance(value, Real) and math.isnan(value)) or (pandas and value is pandas.NA):
-        return ""
-    raise TypeError(f"The value at index {index} is {type(value).__name__} ({value!r:.60}), not a text or None.")
+class AsmotePipeline(ExtractionPipeline):
+    """(aspect, sentiment, opinions) triplets, from an AGF model or from an iACOS model's quadruples."""
+
+    def postprocess(self, annotations: Sequence[Annotation]) -> Tuples:  # type: ignore[override]
+        return [triplet_to_json(triplet) for triplet in group_by_aspect(annotations)]
 
 
-def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
-    chunk: list[str] = []
-    characters = 0
-    for text in texts:
-        chunk.append(text)
-        characters += len(text)
-        if characters >= _CHUNK_CHARACTERS or len(chunk) >= _CHUNK_TEXTS:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk
+def _checked_names(aspects: Any) -> list[str] | None:
+    if aspects is None:
+        return None
+    if isinstance(aspects, str) or not isinstance(aspects, Iterable):
+        raise TypeError(f"aspects is a list of names: aspects=[{aspects!r}].")
+    names = list(aspects)
+    for name in names:
+        if not isinstance(name, str) or not split_words(name):
+            raise ValueError(f"Each of aspects is a word or phrase, not {name!r}.")
+    return names

@@ -2,25 +2,27 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 from transformers import AutoConfig, AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from absa_extract.hf.pipelines import AcosPipeline
-from absa_extract.models.iacos.configuration import IacosConfig
-from absa_extract.models.iacos.modeling import IacosModel
+from absa_extract.hf.pipelines import AcosPipeline, AsmotePipeline
+from absa_extract.models.architectures import ARCHITECTURES
 
 BUNDLED_MODEL = str(Path(__file__).parents[1] / "pretrained")
+PIPELINES: dict[str, Any] = {"acos": AcosPipeline, "asmote": AsmotePipeline}
 
 
 def register() -> None:
-    AutoConfig.register(IacosConfig.model_type, IacosConfig, exist_ok=True)
-    AutoModel.register(IacosConfig, IacosModel, exist_ok=True)
-    PIPELINE_REGISTRY.register_pipeline(
-        "acos-extraction", AcosPipeline, pt_model=AutoModel, default={"model": (BUNDLED_MODEL, None)}, type="text"
-    )
-    # With this mark, a saved pipeline would copy its source file and then demand `trust_remote_code`.
-    delattr(AcosPipeline, "_registered_impl")
+    for model_type, model_class in ARCHITECTURES.items():
+        AutoConfig.register(model_type, model_class.config_class, exist_ok=True)
+        AutoModel.register(model_class.config_class, model_class, exist_ok=True)
+    for task, pipeline_class in PIPELINES.items():
+        default = {"model": (BUNDLED_MODEL, None)}
+        PIPELINE_REGISTRY.register_pipeline(f"{task}-extraction", pipeline_class, AutoModel, default, type="text")
+        # With this mark, a saved pipeline would copy its source file and then demand `trust_remote_code`.
+        del pipeline_class._registered_impl
     logging.getLogger("transformers.pipelines").addFilter(_is_not_about_bundled_default)
 
 

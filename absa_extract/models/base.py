@@ -1,5 +1,6 @@
 """What every model of this package promises about its saved folder."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any, Protocol, Self
 
@@ -9,6 +10,8 @@ from transformers.utils.logging import set_tqdm_hook
 
 from absa_extract.core.inference import Arrays, Processor
 from absa_extract.core.records import Record
+
+logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 
@@ -24,6 +27,15 @@ def check_format_version(version: int) -> None:
 def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
     if value not in choices:
         raise ValueError(f"Unknown {name} {value!r}. Choose from: {', '.join(choices)}.")
+
+
+def report_left_out(count: int) -> None:
+    if count:
+        logger.warning(
+            "Left out %d training tuples that this model cannot represent: a span is missing from the text, "
+            "or the tuple does not fit in one window (max_pieces).",
+            count,
+        )
 
 
 def pad(rows: Sequence[Sequence[Any]], value: int, *, width: int | None = None) -> np.ndarray:
@@ -51,6 +63,7 @@ class AbsaModel(PreTrainedModel):
     """A model with the two network steps of the inference loop, `tag` and `classify`."""
 
     _supports_sdpa = True
+    task: str  # the richest view of its tuples: "acos" or "asmote"
 
     def make_processor(self, tokenizer: PreTrainedTokenizerBase) -> TrainableProcessor:
         raise NotImplementedError

@@ -8,26 +8,34 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 from transformers import TrainingArguments
 
+from absa_extract.models.architectures import ARCHITECTURES
 from absa_extract.models.base import check_choice
-from absa_extract.models.iacos.configuration import IacosConfig
 
-DEFAULT_RECIPE = "iacos-small"
 _FOLDER = Path(__file__).with_name("recipes")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Attributes:
-    encoder: The Hub id or folder to start from.
-    config: Settings of the model's configuration.
-    training: Settings of `TrainingArguments`, over those of `training_arguments`.
-    stored_dtype: `float16` halves the saved weights. They load as float32 either way.
+    """Everything about a run but its data.
+
+    Attributes:
+        architecture: `iacos` or `agf`.
+        encoder: The Hub id or folder to start from.
+        vectors: A GloVe-format file, which AGF can start from instead.
+        config: Settings of the model's configuration.
+        training: Settings of `TrainingArguments`, over those of `training_arguments`.
+        head_learning_rate, stage_epochs, patience: As in `AbsaTrainer`.
+        stored_dtype: `float16` halves the saved weights. They load as float32 either way.
     """
 
-    encoder: str
+    architecture: str = "iacos"
+    encoder: str | None = None
+    vectors: str | None = None
     config: dict[str, Any] = field(default_factory=dict)
     training: dict[str, Any] = field(default_factory=dict)
     head_learning_rate: float = 1e-3
+    stage_epochs: dict[str, float] = field(default_factory=dict)
+    patience: int | None = None
     stored_dtype: str = "float32"
 
 
@@ -38,19 +46,23 @@ def recipe_names() -> list[str]:
 def load_recipe(name_or_path: str) -> Recipe:
     """Read a shipped recipe or a YAML file. `extends: <shipped recipe>` inherits that one's settings."""
     settings = _read_settings(name_or_path)
-    if "encoder" not in settings:
-        raise ValueError(f'{name_or_path} needs an "encoder", or "extends: {DEFAULT_RECIPE}".')
-    # Configurations accept any keyword, so a misspelt one would otherwise change nothing, silently.
-    for section, owner in (
-        (settings, Recipe),
-        (settings["config"], IacosConfig),
-        (settings["training"], TrainingArguments),
-    ):
-        if unknown := section.keys() - {field.name for field in dataclasses.fields(owner)}:
-            raise ValueError(f"{name_or_path}: {owner.__name__} has no setting {min(map(str, unknown))!r}.")
+    _check_settings(name_or_path, settings, Recipe)
     recipe = Recipe(**settings)
+    check_choice("architecture", recipe.architecture, list(ARCHITECTURES))
     check_choice("stored_dtype", recipe.stored_dtype, ("float32", "float16"))
+    _check_settings(name_or_path, recipe.config, ARCHITECTURES[recipe.architecture].config_class)
+    _check_settings(name_or_path, recipe.training, TrainingArguments)
     return recipe
+
+
+def _check_settings(recipe: str, settings: dict[str, Any], owner: Any) -> None:
+    """Configurations accept any keyword, so a misspelt one would otherwise change nothing, silently."""
+    defaults = {field.name: field.default for field in dataclasses.fields(owner)}
+    for name, value in settings.items():
+        if name not in defaults:
+            raise ValueError(f"{recipe}: {owner.__name__} has no setting {name!r}.")
+        if isinstance(defaults[name], int | float) and not isinstance(value, int | float):
+            raise ValueError(f"{recipe}: {name} takes a value such as {defaults[name]!r}, not {value!r}.")
 
 
 def _read_settings(name_or_path: str) -> dict[str, Any]:

@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoTokenizer, set_seed
-from transformers.trainer import TRAINER_STATE_NAME
+from transformers import AutoTokenizer, PreTrainedTokenizerBase, set_seed
 
 from absa_extract.core.records import Record
-from absa_extract.data.builders import load_records
+from absa_extract.data.catalogue import find_corpus
 from absa_extract.data.splits import without
+from absa_extract.models.agf.modeling import AgfModel
+from absa_extract.models.architectures import ARCHITECTURES, model_type_of
 from absa_extract.models.base import AbsaModel
-from absa_extract.models.iacos.configuration import IacosConfig
-from absa_extract.models.iacos.modeling import IacosModel
 from absa_extract.training.arguments import training_arguments
 from absa_extract.training.card import write_model_card
 from absa_extract.training.recipe import Recipe
@@ -40,7 +39,7 @@ class TrainingData:
     def from_corpora(cls, names: Sequence[str]) -> "TrainingData":
         """Join the corpora, leaving every test sentence out of both splits."""
         train, dev, test = (
-            [record for name in names for record in load_records(name, split)]
+            [record for name in names for record in find_corpus(name).records(split)]
             for split in ("train", "validation", "test")
         )
         kept = without(train, test)
@@ -65,8 +64,7 @@ def run_recipe(recipe: Recipe, data: TrainingData, output: Path, *, overwrite: b
     run_folder = checkpoints / hashlib.sha256(ascii((recipe, data)).encode()).hexdigest()[:16]
     args = training_arguments(run_folder, with_dev=bool(data.dev), **recipe.training)
     set_seed(args.seed)
-    model = _initial_model(recipe, train)
-    tokenizer = AutoTokenizer.from_pretrained(recipe.encoder)
+    model, tokenizer = _initial_model(recipe, train, data.dev)
     trainer = AbsaTrainer(
         model,
         args,
@@ -74,8 +72,10 @@ def run_recipe(recipe: Recipe, data: TrainingData, output: Path, *, overwrite: b
         train_dataset=train,
         eval_dataset=data.dev or None,
         head_learning_rate=recipe.head_learning_rate,
+        stage_epochs=recipe.stage_epochs,
+        patience=recipe.patience,
     )
-    trainer.train(resume_from_checkpoint=_last_complete_checkpoint(run_folder))
+    trainer.train(resume_from_checkpoint=True)
 
     trainer.accelerator.wait_for_everyone()
     if args.should_save:
@@ -88,10 +88,25 @@ def run_recipe(recipe: Recipe, data: TrainingData, output: Path, *, overwrite: b
     return trainer.dev_metrics
 
 
-def _initial_model(recipe: Recipe, train: Sequence[Record]) -> AbsaModel:
-    if isinstance(AutoConfig.from_pretrained(recipe.encoder), IacosConfig):
-        return IacosModel.from_pretrained(recipe.encoder)
-    return IacosModel.from_encoder(recipe.encoder, **(_label_settings(train) | recipe.config))
+def _initial_model(
+    recipe: Recipe, train: Sequence[Record], dev: Sequence[Record]
+) -> tuple[AbsaModel, PreTrainedTokenizerBase]:
+    if recipe.vectors is not None:
+        if recipe.architecture != "agf":
+            raise ValueError("Only AGF runs on word vectors. Leave --vectors out, or add --recipe agf.")
+        return AgfModel.from_vectors(recipe.vectors, (record.text for record in (*train, *dev)), **recipe.config)
+    if recipe.encoder is None:
+        raise ValueError("This recipe names no encoder. Pass --model ENCODER or, for AGF, --vectors FILE.")
+
+    model_type = model_type_of(recipe.encoder)
+    if model_type in ARCHITECTURES:
+        if model_type != recipe.architecture:
+            raise ValueError(f"{recipe.encoder} is an {model_type} model. Pass one of the {model_type} recipes.")
+        model = ARCHITECTURES[model_type].from_pretrained(recipe.encoder)
+    else:
+        labels = _label_settings(train) if recipe.architecture == "iacos" else {}
+        model = ARCHITECTURES[recipe.architecture].from_encoder(recipe.encoder, **(labels | recipe.config))
+    return model, AutoTokenizer.from_pretrained(recipe.encoder)
 
 
 def _label_settings(records: Sequence[Record]) -> dict[str, Any]:
@@ -102,16 +117,6 @@ def _label_settings(records: Sequence[Record]) -> dict[str, Any]:
         "categories": sorted(set().union(*domains.values())),
         "domains": {domain: sorted(categories) for domain, categories in domains.items() if domain and categories},
     }
-
-
-def _last_complete_checkpoint(run_folder: Path) -> str | None:
-    # The state is written last, so a run killed while saving leaves a folder without it.
-    complete = [path.parent for path in run_folder.glob(f"checkpoint-*/{TRAINER_STATE_NAME}") if path.stat().st_size]
-    if not complete:
-        return None
-    last = max(complete, key=lambda folder: int(folder.name.removeprefix("checkpoint-")))
-    logger.info("Resuming from %s.", last)
-    return str(last)
 
 
 def _save(model: AbsaModel, output: Path, dtype: torch.dtype) -> None:

@@ -1,43 +1,43 @@
-"""A `Trainer` for records: dynamic negative pairs in training, tuple F1 in evaluation."""
+"""The `Trainer` of both models: dynamic negative pairs for iACOS, stages for AGF, tuple F1 for both."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
-from accelerate.utils import gather_object
-from transformers import PreTrainedTokenizerBase, Trainer, TrainingArguments
+from transformers import EarlyStoppingCallback, PreTrainedTokenizerBase, TrainingArguments
 from transformers.trainer_utils import PredictionOutput
 
 from absa_extract.backends.pytorch import torch_extractor
-from absa_extract.core.inference import Options
-from absa_extract.core.records import Annotation, Record, quad_to_json, record_from_json
-from absa_extract.core.scoring import Annotations, score
+from absa_extract.core.evaluation import as_task, score_model, score_predictions, task_of
+from absa_extract.core.records import Record, quad_to_json, record_from_json, triplet_to_json
 from absa_extract.data.spans import place_spans
-from absa_extract.models.base import AbsaModel, TrainableProcessor
+from absa_extract.models.agf.modeling import AgfModel
+from absa_extract.models.agf.stages import STAGES
+from absa_extract.models.base import AbsaModel, check_choice
 from absa_extract.training.arguments import training_arguments
-from absa_extract.training.batching import LengthBucketSampler
+from absa_extract.training.base_trainer import RecordTrainer
 from absa_extract.training.card import write_model_card
 from absa_extract.training.negatives import negative_pairs
+from absa_extract.training.stages import train_stages
 from absa_extract.training.thresholds import THRESHOLDS, above, best_threshold
 
+_REPORTED = ("precision", "recall", "f1", "string_f1", "ate_f1", "aste_f1", "towe_f1", "atsa_accuracy")
 
-class AbsaTrainer(Trainer):
+
+class AbsaTrainer(RecordTrainer):
     """Trains a model on rows with `text` and `annotations`, such as those of `load_dataset`.
 
-    `eval_dataset` is the dev set: during `train()` it selects the epoch and tunes the threshold.
+    `eval_dataset` is the dev set: during `train()` it selects the epoch and tunes iACOS's threshold.
     `evaluate` and `predict` change nothing, so they are safe to call on a test set.
 
     Args:
         args: `learning_rate` is the encoder's. The default is `training_arguments("absa-model")`.
         processing_class: The encoder's tokenizer.
         head_learning_rate: The rate of everything that is not pretrained.
+        stage_epochs: For AGF, the epochs of `aspects`, `opinions` or `sentiment`, in place of `num_train_epochs`.
+        patience: End training, or an AGF stage, after this many evaluations without a better dev score.
     """
-
-    # The loss is a mean, so Trainer has to divide it by the accumulation steps.
-    loss_is_scaled_for_ga = False
-    model: Any
 
     def __init__(
         self,
@@ -48,25 +48,32 @@ class AbsaTrainer(Trainer):
         train_dataset: Iterable[Any] | None = None,
         eval_dataset: Iterable[Any] | None = None,
         head_learning_rate: float = 1e-3,
+        stage_epochs: Mapping[str, float] | None = None,
+        patience: int | None = None,
         **kwargs: Any,
     ) -> None:
         if kwargs.get("compute_metrics"):
-            raise ValueError(
-                "AbsaTrainer scores tuples itself. Leave compute_metrics out, or score predict()'s output."
-            )
-        processor = model.make_processor(processing_class)
-        self.extractor = torch_extractor(model, processing_class)
-        self.head_learning_rate = head_learning_rate
+            raise ValueError("AbsaTrainer scores tuples itself. Leave compute_metrics out, or score what it predicts.")
+        for stage in stage_epochs or ():
+            check_choice("stage", stage, STAGES)
+        self.stage_epochs = stage_epochs or {}
+        self.patience = patience
         self.dev_metrics: dict[str, float] = {}
+        self._own_callbacks = kwargs.get("callbacks") or []
+        processor = model.make_processor(processing_class)
         super().__init__(
-            model=model,
-            args=args or training_arguments("absa-model", with_dev=eval_dataset is not None),
-            data_collator=partial(_collate, processor),
+            model,
+            args or training_arguments("absa-model", with_dev=eval_dataset is not None),
+            extractor=torch_extractor(model, processing_class),
+            collate=processor.collate,
+            head_learning_rate=head_learning_rate,
             train_dataset=None if train_dataset is None else processor.examples(_records(train_dataset)),
             eval_dataset=None if eval_dataset is None else _records(eval_dataset),
             processing_class=processing_class,
             **kwargs,
         )
+        if patience and self.args.load_best_model_at_end:
+            self.add_callback(EarlyStoppingCallback(patience))
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -74,87 +81,71 @@ class AbsaTrainer(Trainer):
         outputs = model(**inputs, negative_source=partial(negative_pairs, self.model.config))
         return (outputs.loss, outputs) if return_outputs else outputs.loss
 
-    def create_optimizer(self, model: Any = None) -> Any:
-        if self.optimizer is None:
-            decayed = set(self.get_decay_parameter_names(self.model))
-            groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
-            for name, parameter in self.model.named_parameters():
-                if parameter.requires_grad:
-                    rate = self.args.learning_rate if "encoder" in name.split(".") else self.head_learning_rate
-                    groups.setdefault((rate, self.args.weight_decay * (name in decayed)), []).append(parameter)
-            build, settings = self.optimizer_cls_and_kwargs or self.get_optimizer_cls_and_kwargs(self.args, self.model)
-            self.optimizer = build(
-                [{"params": params, "lr": rate, "weight_decay": decay} for (rate, decay), params in groups.items()],
-                **settings,
-            )
-        return self.optimizer
-
-    def _get_train_sampler(self, train_dataset: Any = None) -> LengthBucketSampler:
-        lengths = [example.piece_count for example in train_dataset]
-        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        return LengthBucketSampler(lengths, self._train_batch_size, seed, epoch=lambda: int(self.state.epoch or 0))
-
-    def train(self, *args: Any, **kwargs: Any) -> Any:
-        output = super().train(*args, **kwargs)
-        self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)  # ends autocast
-        self.model.eval()
-        if self.eval_dataset:
+    def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
+        """`resume_from_checkpoint=True` goes on from the last complete checkpoint or stage, if there is one."""
+        dev: Any = self.eval_dataset
+        if not isinstance(self.model, AgfModel):
+            output = super().train(resume_from_checkpoint, *args, **kwargs)
             # Loading the best checkpoint restores its weights, but not its threshold.
-            self.dev_metrics = self._tune_on_dev()
+            self.dev_metrics = self._tune_on_dev() if dev else {}
+            return output
+        if not isinstance(resume_from_checkpoint, bool | None):
+            raise ValueError("AGF keeps checkpoints per stage in output_dir. Pass resume_from_checkpoint=True.")
+        output = train_stages(
+            self,
+            resume=bool(resume_from_checkpoint),
+            epochs=self.stage_epochs,
+            patience=self.patience,
+            callbacks=self._own_callbacks,
+        )
+        self.dev_metrics = self._score(dev) if dev else {}
         return output
 
     def evaluate(
         self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
     ) -> dict[str, float]:
         """Precision, recall and F1 of whole tuples, by offsets, with `string_f1` and the `threshold`."""
-        if eval_dataset is None and self.eval_dataset is None:
+        rows = self.eval_dataset if eval_dataset is None else eval_dataset
+        if rows is None:
             raise ValueError("There is nothing to evaluate. Call trainer.evaluate(dataset).")
-        if eval_dataset is None and self.is_in_train:
-            metrics = self._tune_on_dev()
-        else:
-            records = _records(self.eval_dataset if eval_dataset is None else eval_dataset)
-            metrics = self._metrics(records, self._extract(records))
-        metrics = {f"{metric_key_prefix}_{name}": value for name, value in metrics.items()}
-        self.log(dict(metrics))
-        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
-        return metrics
+        tuning = eval_dataset is None and self.is_in_train
+        return self.report(self._tune_on_dev() if tuning else self._score(_records(rows)), metric_key_prefix)
 
     def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> PredictionOutput:
-        """`predictions` holds each row's tuples as the pipeline returns them."""
+        """`predictions` holds each row's tuples as the model's pipeline returns them."""
         records = _records(row if isinstance(row, Record) else {"annotations": [], **row} for row in test_dataset)
-        predicted = self._extract(records)
+        predicted, task = self.extract(records), self._task(records)
         labelled = any(record.annotations for record in records)
-        metrics = self._metrics(records, predicted) if labelled else {}
-        tuples: Any = [[quad_to_json(annotation) for annotation in row] for row in predicted]
+        metrics = self._summary(score_predictions(records, as_task(predicted, task), task)) if labelled else {}
+        to_json = triplet_to_json if self.model.task == "asmote" else quad_to_json
+        tuples: Any = [list(map(to_json, row)) for row in predicted]
         return PredictionOutput(tuples, None, {f"{metric_key_prefix}_{name}": value for name, value in metrics.items()})
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """Write the configuration, weights, tokenizer and card, and no pickle."""
-        super().save_model(output_dir, _internal_call)
+        super().save_model(output_dir, _internal_call=True)  # which leaves pushing until the folder is complete
         if self.args.should_save:
             folder = Path(output_dir or self.args.output_dir or ".")
             (folder / "training_args.bin").unlink()
-            if not (folder / "README.md").exists():
-                write_model_card(folder, self.model.config, dev_metrics=self.dev_metrics)
+            write_model_card(folder, self.model.config, dev_metrics=self.dev_metrics)
+        if self.args.push_to_hub and not _internal_call:
+            self.push_to_hub(commit_message="Model save", revision=self.args.hub_revision)
+
+    def _task(self, records: Sequence[Record]) -> str:
+        return "asmote" if self.model.task == "asmote" else task_of(records)
+
+    def _score(self, records: Sequence[Record]) -> dict[str, float]:
+        return self._summary(score_model(self.extract, records, self._task(records)))
 
     def _tune_on_dev(self) -> dict[str, float]:
         records: Any = self.eval_dataset
-        predicted = self._extract(records, threshold=min(THRESHOLDS))
-        threshold = best_threshold([record.annotations for record in records], predicted)
-        self.model.config.threshold = threshold
-        return self._metrics(records, above(predicted, threshold))
+        predicted, task = self.extract(records, threshold=min(THRESHOLDS)), self._task(records)
+        self.model.config.threshold = best_threshold(records, predicted, task)
+        kept = as_task(above(predicted, self.model.config.threshold), task)
+        return self._summary(score_predictions(records, kept, task))
 
-    def _extract(self, records: Sequence[Record], threshold: float | None = None) -> list[list[Annotation]]:
-        """Each process takes one slice of the records, and all get the whole result."""
-        share = -(-len(records) // self.args.world_size)
-        own = records[share * self.args.process_index :][:share]
-        options = Options(threshold=threshold, batch_size=self.args.per_device_eval_batch_size)
-        return gather_object(self.extractor.predict_records(own, options))
-
-    def _metrics(self, records: Sequence[Record], predicted: Annotations) -> dict[str, float]:
-        scores = score([record.annotations for record in records], predicted)
-        metrics = {name: scores[name] for name in ("precision", "recall", "f1", "string_f1")}
-        return {**metrics, "threshold": self.model.config.threshold}
+    def _summary(self, scores: dict[str, Any]) -> dict[str, float]:
+        return {name: scores[name] for name in _REPORTED if name in scores} | {"threshold": self.model.config.threshold}
 
 
 def _records(rows: Iterable[Any]) -> list[Record]:
@@ -165,7 +156,3 @@ def _records(rows: Iterable[Any]) -> list[Record]:
         except ValueError as error:
             raise ValueError(f"Row {index}: {error}") from None
     return records
-
-
-def _collate(processor: TrainableProcessor, examples: list[Any]) -> dict[str, torch.Tensor]:
-    return {name: torch.from_numpy(array) for name, array in processor.collate(examples).items()}

@@ -41,6 +41,7 @@ class IacosModel(AbsaModel):
 
     config_class = IacosConfig
     config: IacosConfig
+    task = "acos"
     base_model_prefix = "encoder"
     supports_gradient_checkpointing = True
 

@@ -1,6 +1,5 @@
 """From windows to the iACOS network's input, and from its output to tuples."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,15 +7,13 @@ import numpy as np
 from transformers import PreTrainedTokenizerBase
 
 from absa_extract.core.inference import SCORE_DIGITS, Arrays, Finding, Options
-from absa_extract.core.records import Annotation, Record, Span
+from absa_extract.core.records import SENTIMENTS, Annotation, Record, Span
 from absa_extract.core.tagging import IGNORED_TAG, encode_bioes
-from absa_extract.core.windows import Window, WordRange
-from absa_extract.models.base import pad
+from absa_extract.core.windows import Window, WordRange, locate
+from absa_extract.models.base import pad, report_left_out
 from absa_extract.models.encoder import WordTokenizer
 from absa_extract.models.iacos.configuration import IacosConfig
 from absa_extract.models.iacos.pairs import FIRST_WORD_SLOT, IMPLICIT_ASPECT, IMPLICIT_OPINION, pair_up, tagged_spans
-
-logger = logging.getLogger(__name__)
 
 _PAIRS_PER_PASS = 1024  # bounds memory when sentences have hundreds of candidates
 
@@ -49,16 +46,22 @@ class IacosProcessor:
         return {**inputs, "slot_positions": pad(slots, 0)}
 
     def propose(self, windows: Sequence[Window], tag_logits: np.ndarray, options: Options) -> Iterator[Arrays]:
-        pairs = pair_up(*tagged_spans(tag_logits, np.array([len(window.words) for window in windows])))
+        aspects, opinions = tagged_spans(tag_logits, np.array([len(window.words) for window in windows]))
+        if named := [(row, *_to_slots(words)) for row, window in enumerate(windows) for words in window.aspects or ()]:
+            aspects = np.array(named)
+        pairs = pair_up(aspects, opinions)
         categories = None if options.domain is None else set(self.config.domains[options.domain])
         allowed = np.array([not categories or category in categories for category, _ in self._labels])
         for first in range(0, len(pairs), _PAIRS_PER_PASS):
             yield {"pairs": pairs[first : first + _PAIRS_PER_PASS], "allowed": allowed}
 
-    def decode(self, candidates: Arrays, outputs: Arrays, options: Options) -> Iterator[tuple[int, Finding]]:
+    def decode(
+        self, windows: Sequence[Window], candidates: Arrays, outputs: Arrays, options: Options
+    ) -> Iterator[tuple[int, Finding]]:
         """Keep every label that scores above the threshold (Eq. 6): a pair may give many tuples or none."""
         threshold = self.config.threshold if options.threshold is None else options.threshold
-        scores = outputs["scores"].astype(np.float64).round(SCORE_DIGITS)
+        scores = outputs["scores"].astype(np.float64)
+        scores = (_pool_categories(scores) if windows[0].aspects else scores).round(SCORE_DIGITS)
         pairs, labels = np.nonzero(scores > threshold)
         selected = zip(candidates["pairs"][pairs].tolist(), labels, scores[pairs, labels].tolist(), strict=True)
         for (window, *slots), label, score in selected:
@@ -78,8 +81,7 @@ class IacosProcessor:
                     else:
                         lost += 1
             examples += map(IacosExample, windows, quads)
-        if lost:
-            logger.warning("%d training tuples do not fit in one window and are left out. Raise max_pieces.", lost)
+        report_left_out(lost)
         return examples
 
     def collate(self, examples: Sequence[IacosExample]) -> Arrays:
@@ -113,17 +115,31 @@ def _to_words(first: int, stop: int) -> WordRange | None:
     return None if first < FIRST_WORD_SLOT else (first - FIRST_WORD_SLOT, stop - FIRST_WORD_SLOT)
 
 
-def _to_slots(window: Window, span: Span | None, implicit: WordRange) -> WordRange | None:
-    if span is None:
-        return implicit
-    words = window.to_word_range(span)
-    return words and (words[0] + FIRST_WORD_SLOT, words[1] + FIRST_WORD_SLOT)
+def _to_slots(words: WordRange) -> WordRange:
+    return words[0] + FIRST_WORD_SLOT, words[1] + FIRST_WORD_SLOT
+
+
+def _pool_categories(scores: np.ndarray) -> np.ndarray:
+    """Give each sentiment's whole score to its best category.
+
+    A named aspect often fits no category well, and that doubt should not hide a clear sentiment.
+    """
+    by_category = scores.reshape(len(scores), -1, len(SENTIMENTS)).copy()
+    totals = by_category.sum(axis=1, keepdims=True).clip(max=1)
+    np.put_along_axis(by_category, by_category.argmax(axis=1, keepdims=True), totals, axis=1)
+    return by_category.reshape(scores.shape)
 
 
 def _place(windows: list[Window], aspect: Span | None, opinion: Span | None) -> tuple[int, tuple[int, ...]] | None:
-    """The first window that holds the pair, and the pair's slots in it."""
-    for index, window in enumerate(windows):
-        aspect_slots = _to_slots(window, aspect, IMPLICIT_ASPECT)
-        if aspect_slots and (opinion_slots := _to_slots(window, opinion, IMPLICIT_OPINION)):
-            return index, aspect_slots + opinion_slots
-    return None
+    """The window that holds the pair, and the pair's slots in it."""
+    indices: set[int] = set()
+    slots: list[int] = []
+    for span, implicit in ((aspect, IMPLICIT_ASPECT), (opinion, IMPLICIT_OPINION)):
+        if span is None:
+            slots += implicit
+        elif found := locate(windows, span):
+            indices.add(found[0])
+            slots += _to_slots(found[1])
+        else:
+            return None
+    return (min(indices, default=0), tuple(slots)) if windows and len(indices) < 2 else None

@@ -1,29 +1,14 @@
-"""Read text files and JSON Lines, with errors that name the file and the line."""
+"""Read JSON Lines, with errors that name the file and the line."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from absa_extract.core.lines import read_lines
 from absa_extract.core.records import Record, record_from_json
 from absa_extract.core.windows import check_length
-from absa_extract.data.spans import place_spans
-
-DEFAULT_ENCODING = "utf-8-sig"  # UTF-8, with or without a byte-order mark
-
-
-def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """Lines with their endings. `encoding` is `None` where the caller offers no choice."""
-    fix = "Save it as UTF-8" + (", or pass --encoding (such as cp1252 or utf-16)." if encoding else ".")
-    complaint = f"{path} is not {(encoding or DEFAULT_ENCODING).removesuffix('-sig')} text. {fix}"
-    with path.open(encoding=encoding or DEFAULT_ENCODING, newline="") as file:
-        try:
-            for line in file:
-                if "\0" in line:
-                    raise ValueError(complaint)
-                yield line
-        except UnicodeError:
-            raise ValueError(complaint) from None
+from absa_extract.data.spans import place_spans, require_placed
 
 
 def read_json_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -48,7 +33,7 @@ def read_records(path: Path, *, gold: bool = True) -> list[Record]:
         try:
             record = record_from_json(row)
             check_length(record.text)
-            records.append(place_spans(record) if gold else record)
+            records.append(require_placed(place_spans(record)) if gold else record)
         except ValueError as error:
             raise ValueError(f"{path}, line {number}: {error}") from None
     if not records:

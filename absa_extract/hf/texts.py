@@ -1,0 +1,47 @@
+"""What a pipeline accepts as texts."""
+
+import math
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Set
+from numbers import Real
+from typing import Any
+
+from absa_extract.core.windows import check_length
+
+# Texts are sorted by length within a chunk. Its size bounds memory, whatever the size of the input.
+_CHUNK_CHARACTERS = 200_000
+_CHUNK_TEXTS = 2048
+
+
+def checked_texts(inputs: Any) -> Iterator[str]:
+    """The texts of a sequence or iterator, with `""` for each missing value."""
+    is_table = hasattr(inputs, "columns") or hasattr(inputs, "num_rows")
+    if is_table or isinstance(inputs, bytes | bytearray | Mapping | Set) or not isinstance(inputs, Iterable):
+        raise TypeError(
+            f"Expected a text or a sequence of texts, not {type(inputs).__name__}. "
+            'From a table, pass one column: extract(table["text"]).'
+        )
+    return (_as_text(value, index) for index, value in enumerate(inputs))
+
+
+def in_chunks(texts: Iterable[str]) -> Iterator[list[str]]:
+    chunk: list[str] = []
+    characters = 0
+    for text in texts:
+        chunk.append(text)
+        characters += len(text)
+        if characters >= _CHUNK_CHARACTERS or len(chunk) >= _CHUNK_TEXTS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def _as_text(value: Any, index: int) -> str:
+    if isinstance(value, str):
+        check_length(value, f"The text at index {index}")
+        return str(value)
+    pandas = sys.modules.get("pandas")  # its missing values can only exist if it is loaded
+    if value is None or (isinstance(value, Real) and math.isnan(value)) or (pandas and value is pandas.NA):
+        return ""
+    raise TypeError(f"The value at index {index} is {type(value).__name__} ({value!r:.60}), not a text or None.")

@@ -1,0 +1,4 @@
+# agf-bf with attention from probabilities, not logits.
+extends: agf-bf
+config:
+  attention_input: probabilities

@@ -1,0 +1,4 @@
+# agf-bf with its opinions from a separately trained tagger.
+extends: agf-bf
+config:
+  variant: agf-t
