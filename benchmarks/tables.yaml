@@ -22,7 +22,7 @@ iacos-ablations:
     - iacos-minilm-no-implicit-tokens
     - iacos-minilm-no-attention
     - iacos-minilm-no-multi-task
-    - iacos-small
+    - iacos-minilm-interaction
   datasets: [acos-restaurant]
   columns: [f1, ea_eo, ia_eo, ea_io, ia_io]
   published:

@@ -25,7 +25,8 @@ def parse_arguments(argv: Sequence[str] | None = None) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> int:
     args = parse_arguments(argv)
     logging.basicConfig(format="%(message)s")
-    logging.getLogger("absa_extract").setLevel(logging.INFO)
+    is_main_process = os.environ.get("RANK", "0") == "0"
+    logging.getLogger("absa_extract").setLevel(logging.INFO if is_main_process else logging.ERROR)
     try:
         _COMMANDS[args.command].run(args)
     except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes at exit

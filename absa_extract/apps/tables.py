@@ -1,6 +1,7 @@
 """Reviews from plain text, CSV and JSON Lines files."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ from absa_extract.data.json_lines import read_json_lines
 
 FORMATS = {"": "text", ".txt": "text", ".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _TEXT_COLUMNS = ("text", "review", "reviews", "reviewtext", "reviewbody", "sentence", "comment", "feedback")
+_PREAMBLE = re.compile(r"[,;\s]*|sep=.\s*")  # an empty row, or the line that names the delimiter for Excel
 
 Row = dict[str, Any]
 
@@ -52,7 +54,9 @@ class ReviewFile:
 
     def _csv_rows(self) -> Iterator[tuple[int, Row]]:
         lines = read_lines(self.path, self.encoding)
-        skipped, first = next(((index, line) for index, line in enumerate(lines) if line.strip(",;\t\r\n ")), (0, ""))
+        skipped, first = next(
+            ((index, line) for index, line in enumerate(lines) if not _PREAMBLE.fullmatch(line)), (0, "")
+        )
         if not first:
             return
         delimiter = "\t" if self.path.suffix.lower() == ".tsv" else ","

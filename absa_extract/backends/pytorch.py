@@ -18,15 +18,17 @@ class TorchBackend:
 
     @torch.inference_mode()
     def tag(self, inputs: Arrays) -> tuple[Any, np.ndarray]:
-        if self.model.training:  # as it is straight after `train()`; dropout would make results random
-            self.model.eval()
-        state, logits = self.model.tag(**self._tensors(inputs))
+        state, logits = self._evaluating().tag(**self._tensors(inputs))
         return state, logits.cpu().numpy()
 
     @torch.inference_mode()
     def classify(self, state: Any, candidates: Arrays) -> Arrays:
-        outputs = self.model.classify(state, **self._tensors(candidates))
+        outputs = self._evaluating().classify(state, **self._tensors(candidates))
         return {name: tensor.cpu().numpy() for name, tensor in outputs.items()}
+
+    def _evaluating(self) -> Any:
+        """A model in the middle of training, or just after it, would apply dropout."""
+        return self.model.eval() if self.model.training else self.model
 
     def _tensors(self, arrays: Arrays) -> dict[str, torch.Tensor]:
         device = self.model.device

@@ -86,7 +86,7 @@ def _as_annotated(task: str, gold: list[Annotation]) -> _Task:
 
 def _items(rows: Annotations, rules: _Task, key: Callable[[Span], Hashable]) -> Iterator[_Item]:
     for index, row in enumerate(rows):
-        for annotation in row:
+        for annotation in _united(row) if rules.opinions == "all" else row:
             if not (annotation.aspect or rules.implicit_aspects) or (rules.needs_opinion and not annotation.opinions):
                 continue
             opinions = [key(span) for span in annotation.opinions or ()] if rules.opinions != "none" else []
@@ -98,6 +98,14 @@ def _items(rows: Annotations, rules: _Task, key: Callable[[Span], Hashable]) -> 
                     annotation.category if rules.category else None,
                     annotation.sentiment if rules.sentiment else None,
                 )
+
+
+def _united(row: Sequence[Annotation]) -> list[Annotation]:
+    """Join the tuples that share an aspect and a sentiment, as the AGF paper does for ASTE systems."""
+    opinions: dict[tuple[Span | None, str], list[Span]] = {}
+    for annotation in row:
+        opinions.setdefault((annotation.aspect, annotation.sentiment), []).extend(annotation.opinions or ())
+    return [Annotation(aspect, tuple(spans), None, sentiment) for (aspect, sentiment), spans in opinions.items()]
 
 
 def _explicit(item: _Item) -> tuple[bool, bool]:

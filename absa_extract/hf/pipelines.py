@@ -28,8 +28,8 @@ class _Chunk(NamedTuple):
 class ExtractionPipeline(Pipeline):
     """Extracts sentiment tuples from raw text. Subclasses choose their shape."""
 
-    _load_tokenizer = True
-    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+    _load_tokenizer = True  # type: ignore[assignment]
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
 
     def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
         if not isinstance(model, AbsaModel):

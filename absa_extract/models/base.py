@@ -1,8 +1,10 @@
 """What every model of this package promises about its saved folder."""
 
 import logging
+import shutil
 from collections.abc import Sequence
-from typing import Any, Protocol, Self
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
@@ -29,12 +31,12 @@ def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
         raise ValueError(f"Unknown {name} {value!r}. Choose from: {', '.join(choices)}.")
 
 
-def report_left_out(count: int) -> None:
+def report_left_out(count: int, reasons: str) -> None:
     if count:
         logger.warning(
-            "Left out %d training tuples that this model cannot represent: a span is missing from the text, "
-            "or the tuple does not fit in one window (max_pieces).",
+            "Left out %d training tuples that this model cannot represent: %s.",
             count,
+            reasons,
         )
 
 
@@ -69,20 +71,33 @@ class AbsaModel(PreTrainedModel):
         raise NotImplementedError
 
     @classmethod
-    def from_pretrained(cls, name_or_path: Any, *args: Any, output_loading_info: bool = False, **kwargs: Any) -> Any:
+    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
         """Load a saved model. Missing weights are an error, where transformers would draw random ones."""
+        checked = {"output_loading_info": True, "ignore_mismatched_sizes": True}  # to give our own error below
         previous_hook = set_tqdm_hook(_hide_loading_bar)
         try:
-            loaded: Any = super().from_pretrained(name_or_path, *args, output_loading_info=True, **kwargs)
+            loaded: Any = super().from_pretrained(*args, **(kwargs | checked))
         finally:
             set_tqdm_hook(previous_hook)
-        model: Self = loaded[0]
-        if missing := sorted(loaded[1]["missing_keys"]):
+        model, report = loaded
+        if missing := sorted(report["missing_keys"]):
             raise ValueError(
-                f"{name_or_path} lacks {len(missing)} of the model's weights, such as {missing[0]}. Copy the folder "
-                f"again or, to start from a plain encoder, call {cls.__name__}.from_encoder(...)."
+                f"{model.name_or_path} lacks {len(missing)} of the model's weights, such as {missing[0]}. Copy the "
+                f"folder again or, to start from a plain encoder, call {cls.__name__}.from_encoder(...)."
             )
-        return loaded if output_loading_info else model
+        if report["mismatched_keys"] and not kwargs.get("ignore_mismatched_sizes"):
+            raise ValueError(
+                f"The weights in {model.name_or_path} do not fit its configuration, such as "
+                f"{min(report['mismatched_keys'])[0]}. Restore its config.json, or train a model with these settings."
+            )
+        return loaded if kwargs.get("output_loading_info") else model
+
+    def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> None:
+        super().save_pretrained(save_directory, *args, **kwargs)
+        if (config := Path(save_directory) / "config.json").exists():
+            # safetensors lets only the owner read its files, so no other account could load the model.
+            for weights in config.parent.glob("model*.safetensors"):
+                shutil.copymode(config, weights)
 
 
 def _hide_loading_bar(factory: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -19,7 +19,8 @@ _RESERVED_POSITIONS = 8
 
 def build_encoder(config: PreTrainedConfig) -> Any:
     """An untrained encoder without the pooler, which no head here uses."""
-    has_pooler = "add_pooling_layer" in inspect.signature(MODEL_MAPPING[type(config)]).parameters
+    model_class: Any = MODEL_MAPPING[type(config)]
+    has_pooler = "add_pooling_layer" in inspect.signature(model_class).parameters
     return AutoModel.from_config(config, **({"add_pooling_layer": False} if has_pooler else {}))
 
 
@@ -42,6 +43,8 @@ class WordTokenizer:
     """Turns words into pieces, and the pieces of several windows into padded encoder input."""
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
+        if len(tokenizer) <= len(tokenizer.all_special_ids):  # what transformers builds when the files are missing
+            raise ValueError("The tokenizer has no vocabulary. Restore tokenizer.json in the model's folder.")
         self._tokenizer = tokenizer
         self.filler_id: int = tokenizer.unk_token_id or tokenizer.pad_token_id or 0
         self._pad_id: int = tokenizer.pad_token_id or 0

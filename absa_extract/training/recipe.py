@@ -24,7 +24,7 @@ class Recipe:
         vectors: A GloVe-format file, which AGF can start from instead.
         config: Settings of the model's configuration.
         training: Settings of `TrainingArguments`, over those of `training_arguments`.
-        head_learning_rate, stage_epochs, patience: As in `AbsaTrainer`.
+        head_learning_rate, adversarial_distance, stage_epochs, patience: As in `AbsaTrainer`.
         stored_dtype: `float16` halves the saved weights. They load as float32 either way.
     """
 
@@ -34,6 +34,7 @@ class Recipe:
     config: dict[str, Any] = field(default_factory=dict)
     training: dict[str, Any] = field(default_factory=dict)
     head_learning_rate: float = 1e-3
+    adversarial_distance: float = 0.0
     stage_epochs: dict[str, float] = field(default_factory=dict)
     patience: int | None = None
     stored_dtype: str = "float32"

@@ -72,6 +72,7 @@ def run_recipe(recipe: Recipe, data: TrainingData, output: Path, *, overwrite: b
         train_dataset=train,
         eval_dataset=data.dev or None,
         head_learning_rate=recipe.head_learning_rate,
+        adversarial_distance=recipe.adversarial_distance,
         stage_epochs=recipe.stage_epochs,
         patience=recipe.patience,
     )

@@ -76,7 +76,8 @@ def train_stages(
     steps, losses = 0, {}
     parent.model.eval()  # a fixed encoder belongs to no stage, and stays without dropout
     if not resume:
-        _on_main_process(parent, lambda: [_result_file(parent, name).unlink(missing_ok=True) for name in STAGES])
+        for name in STAGES:
+            _on_main_process(parent, partial(_result_file(parent, name).unlink, missing_ok=True))
     for name in STAGES:
         stage = AgfStage(parent.model, name)
         if _result_file(parent, name).exists():

@@ -15,6 +15,7 @@ from absa_extract.data.spans import place_spans
 from absa_extract.models.agf.modeling import AgfModel
 from absa_extract.models.agf.stages import STAGES
 from absa_extract.models.base import AbsaModel, check_choice
+from absa_extract.training.adversarial import nudged_uphill
 from absa_extract.training.arguments import training_arguments
 from absa_extract.training.base_trainer import RecordTrainer
 from absa_extract.training.card import write_model_card
@@ -35,6 +36,8 @@ class AbsaTrainer(RecordTrainer):
         args: `learning_rate` is the encoder's. The default is `training_arguments("absa-model")`.
         processing_class: The encoder's tokenizer.
         head_learning_rate: The rate of everything that is not pretrained.
+        adversarial_distance: For iACOS, also train on each batch with the word embeddings moved this far in the
+            direction that hurts most. It curbs overfitting, and doubles the time.
         stage_epochs: For AGF, the epochs of `aspects`, `opinions` or `sentiment`, in place of `num_train_epochs`.
         patience: End training, or an AGF stage, after this many evaluations without a better dev score.
     """
@@ -48,6 +51,7 @@ class AbsaTrainer(RecordTrainer):
         train_dataset: Iterable[Any] | None = None,
         eval_dataset: Iterable[Any] | None = None,
         head_learning_rate: float = 1e-3,
+        adversarial_distance: float = 0.0,
         stage_epochs: Mapping[str, float] | None = None,
         patience: int | None = None,
         **kwargs: Any,
@@ -56,6 +60,7 @@ class AbsaTrainer(RecordTrainer):
             raise ValueError("AbsaTrainer scores tuples itself. Leave compute_metrics out, or score what it predicts.")
         for stage in stage_epochs or ():
             check_choice("stage", stage, STAGES)
+        self.adversarial_distance = adversarial_distance
         self.stage_epochs = stage_epochs or {}
         self.patience = patience
         self.dev_metrics: dict[str, float] = {}
@@ -81,6 +86,13 @@ class AbsaTrainer(RecordTrainer):
         outputs = model(**inputs, negative_source=partial(negative_pairs, self.model.config))
         return (outputs.loss, outputs) if return_outputs else outputs.loss
 
+    def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any = None) -> Any:
+        loss = super().training_step(model, inputs, num_items_in_batch)
+        if self.adversarial_distance:
+            with nudged_uphill(self.model.get_input_embeddings().weight, self.adversarial_distance):
+                super().training_step(model, inputs, num_items_in_batch)
+        return loss
+
     def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
         """`resume_from_checkpoint=True` goes on from the last complete checkpoint or stage, if there is one."""
         dev: Any = self.eval_dataset
@@ -105,7 +117,7 @@ class AbsaTrainer(RecordTrainer):
         self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
     ) -> dict[str, float]:
         """Precision, recall and F1 of whole tuples, by offsets, with `string_f1` and the `threshold`."""
-        rows = self.eval_dataset if eval_dataset is None else eval_dataset
+        rows: Any = self.eval_dataset if eval_dataset is None else eval_dataset
         if rows is None:
             raise ValueError("There is nothing to evaluate. Call trainer.evaluate(dataset).")
         tuning = eval_dataset is None and self.is_in_train

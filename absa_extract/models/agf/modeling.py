@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedTokenizerBase
 
+from absa_extract.core.inference import Options
+from absa_extract.core.mentions import find_mentions
 from absa_extract.models.agf.configuration import AgfConfig
 from absa_extract.models.agf.layers import (
     SentimentClassifier,
@@ -16,7 +18,7 @@ from absa_extract.models.agf.layers import (
     sequence_labeling_attention,
     word_mask,
 )
-from absa_extract.models.agf.processing import AgfProcessor
+from absa_extract.models.agf.processing import MARKERS, AgfProcessor
 from absa_extract.models.agf.vectors import read_vectors, vector_tokenizer
 from absa_extract.models.base import AbsaModel
 from absa_extract.models.encoder import copy_weights, load_encoder
@@ -117,3 +119,21 @@ class AgfModel(AbsaModel):
     def classify(self, state: None, **marked: Tensor) -> dict[str, Tensor]:
         """Stage two."""
         return self(**marked)
+
+    @torch.inference_mode()
+    def attention(self, tokenizer: PreTrainedTokenizerBase, text: str, aspect: str) -> list[tuple[str, float]]:
+        """Each word of the marked sentence with its weight α, for the first mention of `aspect`."""
+        if self.config.variant == "agf-p":
+            raise ValueError("AGF-p has no attention. Use the variant agf or agf-t.")
+        processor = self.make_processor(tokenizer)
+        [windows] = processor.cutter.cut_around([text], [find_mentions(text, [aspect])[0][:1]])
+        if not windows:
+            raise ValueError(f"The aspect {aspect!r} is not in the text {text!r:.200}.")
+        marked = next(processor.propose(windows, None, Options()))
+        outputs = self.eval()(**{name: torch.as_tensor(array, device=self.device) for name, array in marked.items()})
+
+        words = [text[word.start : word.end] for word in windows[0].words]
+        _, first, stop = marked["aspects"][0]
+        words.insert(first - 1, MARKERS[0])
+        words.insert(stop, MARKERS[1])
+        return list(zip(words, outputs["attention"][0].tolist(), strict=True))

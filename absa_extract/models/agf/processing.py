@@ -86,7 +86,7 @@ class AgfProcessor:
             for record in records
         ]
         lost = sum(triplet.aspect is None for record in records for triplet in record.annotations)
-        examples = []
+        examples: list[AgfExample] = []
         for record, windows in zip(grouped, self.cutter.cut_records(grouped), strict=True):
             triplets: list[list[Triplet]] = [[] for _ in windows]
             for triplet in record.annotations:
@@ -97,7 +97,7 @@ class AgfProcessor:
                 else:
                     lost += 1
             examples += map(AgfExample, windows, triplets)
-        report_left_out(lost)
+        report_left_out(lost, "the aspect is implicit, a span is not in the text, or it is longer than max_pieces")
         return examples
 
     def collate(self, examples: Sequence[AgfExample]) -> Arrays:

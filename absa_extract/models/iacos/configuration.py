@@ -33,6 +33,7 @@ class IacosConfig(PreTrainedConfig):
         pair_size: Width of the interaction head.
         label_smoothing: Of the interaction head's labels.
         dropout: On the encoder's output and inside the heads.
+        piece_dropout: The share of word pieces that are blanked in training, so that labels rest on context too.
         lowercase: Lower-case words before tokenising. The ACOS corpora have no capitals to learn from.
         max_pieces: The most word pieces in one window.
         format_version: Version of the saved folder's layout.
@@ -57,6 +58,7 @@ class IacosConfig(PreTrainedConfig):
     pair_size: int = 384
     label_smoothing: float | int = 0.05
     dropout: float | int = 0.1
+    piece_dropout: float | int = 0.0
     lowercase: bool = True
     max_pieces: int = 128
     format_version: int = FORMAT_VERSION

@@ -96,6 +96,8 @@ class IacosModel(AbsaModel):
         """
         windows = torch.arange(len(input_ids), device=input_ids.device)[:, None]
         embeddings = self.encoder.get_input_embeddings()(input_ids)
+        if self.training and self.config.piece_dropout:
+            embeddings = embeddings * (torch.rand_like(embeddings[..., :1]) >= self.config.piece_dropout)
         if self.implicit_tokens is not None:
             where = (windows, slot_positions[:, :FIRST_WORD_SLOT])
             embeddings = embeddings.index_put(where, self.implicit_tokens.weight)

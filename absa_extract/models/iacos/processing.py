@@ -70,7 +70,8 @@ class IacosProcessor:
 
     def examples(self, records: Sequence[Record]) -> list[IacosExample]:
         """One training example per window. Gold spans grow to whole words."""
-        examples, lost = [], 0
+        examples: list[IacosExample] = []
+        lost = 0
         for record, windows in zip(records, self.cutter.cut_records(records), strict=True):
             quads: list[list[tuple[int, ...]]] = [[] for _ in windows]
             for annotation in record.annotations:
@@ -81,7 +82,7 @@ class IacosProcessor:
                     else:
                         lost += 1
             examples += map(IacosExample, windows, quads)
-        report_left_out(lost)
+        report_left_out(lost, "a span is not in the text, or the pair is longer than max_pieces")
         return examples
 
     def collate(self, examples: Sequence[IacosExample]) -> Arrays:

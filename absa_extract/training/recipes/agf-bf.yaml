@@ -4,6 +4,6 @@ encoder: google-bert/bert-base-uncased
 config:
   variant: agf
 head_learning_rate: 5e-4
-stage_epochs: {aspects: 4, opinions: 5, sentiment: 3}
+stage_epochs: {aspects: 4, opinions: 4, sentiment: 2}
 training:
   learning_rate: 5e-5
