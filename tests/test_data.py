@@ -152,6 +152,12 @@ def test_corpus_formats(read, content, category):
     assert list(read(content)) == [Record("The soup was ice cold", (Annotation(SOUP, (COLD,), category, "negative"),))]
 
 
+def test_labels_as_people_type_them():
+    typed = {"aspect": "soup", "opinion": None, "category": " FOOD#QUALITY", "sentiment": "Negative "}
+    record = place_spans(record_from_json({"text": "The SOUP", "annotations": [typed]}))
+    assert record.annotations == (Annotation(Span("SOUP", 4, 8), (), "FOOD#QUALITY", "negative"),)
+
+
 def test_a_repeated_string_goes_to_the_mention_nearest_its_partner():
     record = Record(
         "Tea first, and then more tea, cold.", (Annotation(Span("tea"), (Span("cold"),), None, "negative"),)

@@ -44,6 +44,7 @@ def test_csv_cells_stay_text(extract):
         ("a.csv", "\ufeffid;Review\r\n1;Tür, naja\r\n", []),
         ("a.CSV", '\n"id", Review \n\n1,"Tür, naja"', []),
         ("a.csv", "sep=;\nid;Review\n1;Tür, naja\n", []),
+        ("a.csv", 'id, Review\n1, "Tür, naja"\n,\n', []),
         ("a.tsv", "id\tReview\n1\tTür, naja\n", []),
         ("a.txt", "id\tReview\r\n1\tTür, naja\r\n".encode("utf-16"), ["--encoding", "utf-16", "--format", "csv"]),
         ("a.csv", "id;Review\n1;Tür, naja\n".encode("cp1252"), ["--encoding", "cp1252", "--text-column", "review"]),
@@ -53,6 +54,10 @@ def test_csv_cells_stay_text(extract):
 def test_files_as_people_save_them(extract, name, content, options):
     [row] = extract(name, content, *options)
     assert (row["id"], row["Review"], row["text"]) == ("1", "Tür, naja", "Tür, naja")
+
+
+def test_an_empty_cell_of_the_only_column_keeps_its_row(extract):
+    assert [row["text"] for row in extract("a.csv", "review\nfine\0\n\nbad\n")] == ["fine\0", "", "bad"]
 
 
 def test_columns_with_our_names_are_kept_under_others(extract):

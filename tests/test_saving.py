@@ -60,6 +60,17 @@ def test_a_newer_format_is_an_error(folder):
         pipeline("asmote-extraction", model=folder)
 
 
+def test_saving_renews_our_card_and_spares_any_other_readme(encoder, tmp_path):
+    trainer = tiny.trainer_for(tiny.iacos(encoder), encoder, tmp_path)
+    trainer.save_model()
+    trainer.dev_metrics = {"precision": 0.5, "recall": 0.5, "f1": 0.5}
+    trainer.save_model()
+    assert "| 50.00 | 50.00 | 50.00 |" in (tmp_path / "README.md").read_text(encoding="utf-8")
+    (tmp_path / "README.md").write_text("mine")
+    trainer.save_model()
+    assert (tmp_path / "README.md").read_text() == "mine"
+
+
 def test_a_plain_encoder_is_not_given_a_random_head(encoder):
     with pytest.raises(ValueError, match="not an absa_extract model"):
         pipeline("acos-extraction", model=encoder)

@@ -59,21 +59,23 @@ class ReviewFile:
         )
         if not first:
             return
-        delimiter = "\t" if self.path.suffix.lower() == ".tsv" else ","
+        delimiter, spaced = "\t" if self.path.suffix.lower() == ".tsv" else ",", False
         with suppress(csv.Error):  # a header of one column has no delimiter to find
-            delimiter = csv.Sniffer().sniff(first[:4096], delimiters=",;\t|").delimiter
+            dialect = csv.Sniffer().sniff(first[:4096], delimiters=",;\t|")
+            delimiter, spaced = dialect.delimiter, dialect.skipinitialspace
         csv.field_size_limit(max(csv.field_size_limit(), 10 * MAX_CHARACTERS))
-        reader = csv.reader(chain([first], lines), delimiter=delimiter, strict=True)
+        reader = csv.reader(chain([first], lines), delimiter=delimiter, skipinitialspace=spaced, strict=True)
 
         number = skipped + 1  # where the row being read starts
         try:
             header = self._header(next(reader))
             number = skipped + reader.line_num + 1
             for cells in reader:
-                if len(cells) == len(header):
-                    yield number, dict(zip(header, cells, strict=True))
-                elif any(cell.strip() for cell in cells):
-                    raise csv.Error(f"{len(cells)} cells under a header of {len(header)}")
+                # An empty row is skipped, unless it is the empty cell of the only column.
+                if any(cell.strip() for cell in cells) or len(header) == 1:
+                    if max(1, len(cells)) != len(header):
+                        raise csv.Error(f"{len(cells)} cells under a header of {len(header)}")
+                    yield number, dict(zip(header, cells or [""], strict=True))
                 number = skipped + reader.line_num + 1
         except csv.Error as error:
             raise ValueError(

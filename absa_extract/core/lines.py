@@ -13,7 +13,7 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     with path.open(encoding=encoding or DEFAULT_ENCODING, newline="") as file:
         try:
             for line in file:
-                if "\0" in line:
+                if "\0" in line[:2]:  # UTF-16 without a byte-order mark can pass for UTF-8
                     raise ValueError(complaint)
                 yield line
         except UnicodeError:

@@ -94,10 +94,11 @@ def annotation_from_json(value: Any, text: str | None = None) -> Annotation:
         raise ValueError(
             f'each annotation needs "aspect" (null if implicit) and "sentiment", but found {value!r:.200}.'
         )
-    if value["sentiment"] not in SENTIMENTS:
+    sentiment = str(value["sentiment"]).strip().lower()
+    if sentiment not in SENTIMENTS:
         raise ValueError(f"unknown sentiment {value['sentiment']!r}. Use one of: {', '.join(SENTIMENTS)}.")
     category = value.get("category")
-    if category is not None and not (isinstance(category, str) and category):
+    if category is not None and not (isinstance(category, str) and category.strip()):
         raise ValueError(f"a category is a name or null, not {category!r}.")
 
     opinions = value.get("opinions")
@@ -108,8 +109,8 @@ def annotation_from_json(value: Any, text: str | None = None) -> Annotation:
     return Annotation(
         aspect=None if value["aspect"] is None else _span_from_json(value["aspect"], text),
         opinions=None if opinions is None else tuple(_span_from_json(span, text) for span in opinions),
-        category=category,
-        sentiment=value["sentiment"],
+        category=category and category.strip(),
+        sentiment=sentiment,
     )
 
 

@@ -8,6 +8,13 @@ from huggingface_hub import ModelCard, ModelCardData
 
 from absa_extract.data.catalogue import CORPORA
 
+_TAG = "absa_extract"
+
+
+def has_foreign_readme(folder: Path) -> bool:
+    readme = folder / "README.md"
+    return readme.exists() and f"- {_TAG}".encode() not in readme.read_bytes().splitlines()
+
 
 def write_model_card(
     folder: Path,
@@ -23,7 +30,7 @@ def write_model_card(
         ModelCardData(
             language="en" if datasets else None,
             base_model=base_model,
-            tags=["absa_extract", "aspect-based-sentiment-analysis", config.model_type],
+            tags=[_TAG, "aspect-based-sentiment-analysis", config.model_type],
         ),
         template_path=str(Path(__file__).with_name("card.md.jinja")),
         config=config,

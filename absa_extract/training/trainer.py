@@ -18,7 +18,7 @@ from absa_extract.models.base import AbsaModel, check_choice
 from absa_extract.training.adversarial import nudged_uphill
 from absa_extract.training.arguments import training_arguments
 from absa_extract.training.base_trainer import RecordTrainer
-from absa_extract.training.card import write_model_card
+from absa_extract.training.card import has_foreign_readme, write_model_card
 from absa_extract.training.negatives import negative_pairs
 from absa_extract.training.stages import train_stages
 from absa_extract.training.thresholds import THRESHOLDS, above, best_threshold
@@ -139,7 +139,8 @@ class AbsaTrainer(RecordTrainer):
         if self.args.should_save:
             folder = Path(output_dir or self.args.output_dir or ".")
             (folder / "training_args.bin").unlink()
-            write_model_card(folder, self.model.config, dev_metrics=self.dev_metrics)
+            if not has_foreign_readme(folder):
+                write_model_card(folder, self.model.config, dev_metrics=self.dev_metrics)
         if self.args.push_to_hub and not _internal_call:
             self.push_to_hub(commit_message="Model save", revision=self.args.hub_revision)
 
