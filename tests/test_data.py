@@ -14,7 +14,7 @@ from absa_extract.core.records import Annotation, Record, Span, record_from_json
 from absa_extract.core.scoring import score
 from absa_extract.data import catalogue, formats
 from absa_extract.data.spans import place_spans
-from absa_extract.data.splits import fingerprint, split_off_dev, without
+from absa_extract.data.splits import balance_domains, fingerprint, split_off_dev, without
 from absa_extract.training.run import TrainingData
 
 LINE = "the soup was n ' t hot\t1,2 FOOD#QUALITY 0 2,7\t-1,-1 RESTAURANT#GENERAL 1 -1,-1\n"
@@ -171,6 +171,11 @@ def test_copies_of_a_held_out_sentence_leave_the_training_data():
         [Record("the cafe wasn’t good"), Record("👎")],
     )
     assert kept == [Record("Other."), Record("👍")]
+
+
+def test_smaller_domains_are_repeated():
+    soup, fans = Record("soup", domain="restaurant"), [Record(f"fan {number}", domain="laptop") for number in range(3)]
+    assert balance_domains([soup, *fans]) == [soup, soup, soup, *fans]
 
 
 def test_dev_is_split_off_by_text():

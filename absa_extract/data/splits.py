@@ -1,7 +1,8 @@
-"""Keep the sentences that a model is judged on out of its training data."""
+"""Choose what to train on: nothing that the model is judged on, and each domain in proportion."""
 
 import random
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from absa_extract.core.records import Record
@@ -24,3 +25,9 @@ def split_off_dev(records: Sequence[Record]) -> list[Record]:
     texts = sorted({fingerprint(record.text) for record in records})
     chosen = set(random.Random(0).sample(texts, round(len(texts) * _DEV_SHARE)))
     return [record for record in records if fingerprint(record.text) in chosen]
+
+
+def balance_domains(records: Sequence[Record]) -> list[Record]:
+    """Repeat the records of each smaller domain until it is about as large as the largest."""
+    sizes = Counter(record.domain for record in records)
+    return [record for record in records for _ in range(round(max(sizes.values()) / sizes[record.domain]))]

@@ -25,6 +25,7 @@ class Recipe:
         config: Settings of the model's configuration.
         training: Settings of `TrainingArguments`, over those of `training_arguments`.
         head_learning_rate, adversarial_distance, stage_epochs, patience: As in `AbsaTrainer`.
+        balance_domains: Repeat the smaller domains within each epoch.
         stored_dtype: `float16` halves the saved weights. They load as float32 either way.
     """
 
@@ -37,6 +38,7 @@ class Recipe:
     adversarial_distance: float = 0.0
     stage_epochs: dict[str, float] = field(default_factory=dict)
     patience: int | None = None
+    balance_domains: bool = False
     stored_dtype: str = "float32"
 
 

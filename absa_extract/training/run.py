@@ -13,7 +13,7 @@ from transformers import AutoTokenizer, PreTrainedTokenizerBase, set_seed
 
 from absa_extract.core.records import Record
 from absa_extract.data.catalogue import find_corpus
-from absa_extract.data.splits import without
+from absa_extract.data.splits import balance_domains, without
 from absa_extract.models.agf.modeling import AgfModel
 from absa_extract.models.architectures import ARCHITECTURES, model_type_of
 from absa_extract.models.base import AbsaModel
@@ -69,7 +69,7 @@ def run_recipe(recipe: Recipe, data: TrainingData, output: Path, *, overwrite: b
         model,
         args,
         processing_class=tokenizer,
-        train_dataset=train,
+        train_dataset=balance_domains(train) if recipe.balance_domains else train,
         eval_dataset=data.dev or None,
         head_learning_rate=recipe.head_learning_rate,
         adversarial_distance=recipe.adversarial_distance,

@@ -3,4 +3,4 @@ extends: iacos-base
 encoder: sentence-transformers/all-MiniLM-L6-v2
 training:
   learning_rate: 1.5e-4
-  num_train_epochs: 20
+  num_train_epochs: 15
