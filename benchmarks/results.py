@@ -56,12 +56,33 @@ def documents_with_tables(root: Path, results: list[Result]) -> Iterator[tuple[P
 
 
 def render(name: str, results: list[Result]) -> str:
-    table = TABLES[name]
+    header, *rows = _headline_rows(results) if name == "headlines" else _rows(TABLES[name], results)
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
+def _headline_rows(results: list[Result]) -> list[list[str]]:
+    """F1 per data set: the paper's, that of our recipe for the paper's model, and the bundled model's."""
+
+    def f1(recipe: str, dataset: str) -> str:
+        runs = _runs(results, recipe, dataset)
+        return _cell([run["f1"] for run in runs], None) if runs else ""
+
+    return [["Data set", "The paper", "Its model, trained here on BERT-base", "The bundled MiniLM-L6"]] + [
+        [dataset, str(table["published"][dataset]["f1"]), f1(table["recipes"][0], dataset), f1("bundled", dataset)]
+        for table in (TABLES["iacos"], TABLES["agf"])
+        for dataset in table["datasets"]
+    ]
+
+
+def _runs(results: list[Result], recipe: str, dataset: str) -> list[Result]:
+    return [result for result in results if (result["recipe"], result["dataset"]) == (recipe, dataset)]
+
+
+def _rows(table: dict[str, Any], results: list[Result]) -> list[list[str]]:
     rows = [["Data set", "Recipe", *(_HEADINGS[column] for column in table["columns"]), "Seeds", "Minutes"]]
-    rows.append(["---"] * len(rows[0]))
     for dataset in table["datasets"]:
         for recipe in table["recipes"]:
-            runs = [result for result in results if (result["recipe"], result["dataset"]) == (recipe, dataset)]
+            runs = _runs(results, recipe, dataset)
             paper = table["published"].get(f"{recipe} {dataset}") or table["published"].get(dataset, {})
             # Runs on different word vectors are different experiments.
             for encoder in dict.fromkeys(run["encoder"] for run in runs):
@@ -71,7 +92,7 @@ def render(name: str, results: list[Result]) -> str:
                 rows.append([dataset, label, *cells, str(len(same)), f"{mean(run['minutes'] for run in same):.0f}"])
             if not runs:
                 rows.append([dataset, f"`{recipe}`", *["not run"] * len(table["columns"]), "0", ""])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return rows
 
 
 def _cell(ours: list[float], published: float | None) -> str:

@@ -149,6 +149,13 @@ def test_raising_the_threshold_never_adds_tuples(quads, bundled):
         assert extract("The towel is okay.", threshold=1) == []
 
 
+def test_a_domains_own_threshold_applies_unless_the_caller_gives_one(quads, monkeypatch):
+    monkeypatch.setattr(quads.model.config, "domain_thresholds", {"goods": 1.0})
+    assert not quads(BATCH[0], domain="goods")
+    assert quads(BATCH[0], domain="goods", threshold=0.5)
+    assert quads(BATCH[0])
+
+
 def test_domain_restricts_categories(quads, iacos_folder):
     def categories(results):
         return {found["category"] for tuples in results for found in tuples}

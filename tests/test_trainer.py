@@ -3,6 +3,7 @@ import os
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import tiny
@@ -13,9 +14,10 @@ from hypothesis import strategies as st
 from transformers import AutoModel, TrainerCallback, pipeline, set_seed
 
 from absa_extract import AgfModel
-from absa_extract.core.records import quad_to_json
+from absa_extract.core.records import Annotation, Record, quad_to_json
 from absa_extract.training import trainer as trainer_module
 from absa_extract.training.batching import LengthBucketSampler
+from absa_extract.training.thresholds import best_domain_thresholds
 
 
 def same_weights(one, other):
@@ -74,6 +76,17 @@ def test_dev_selects_the_epoch_and_threshold_and_test_changes_nothing(encoder, t
     trainer.evaluate(tiny.ROWS[5:])
     trainer.predict(tiny.ROWS[5:])
     assert model.config.threshold == 0.99
+
+
+def test_a_domain_with_enough_dev_texts_gets_its_own_threshold():
+    gold, wrong = (Annotation(None, (), name, "positive") for name in "AB")
+    rows = {"timid": [replace(gold, score=0.33)], "bold": [replace(gold, score=0.9), replace(wrong, score=0.58)]}
+    domains = ["timid"] * 100 + ["bold"] * 100 + ["rare"]
+    records, predicted = (
+        [Record("", (gold,), domain) for domain in domains],
+        [rows.get(domain, []) for domain in domains],
+    )
+    assert best_domain_thresholds(records, predicted, "acos", set(domains)) == {"timid": 0.3, "bold": 0.6}
 
 
 def test_gold_that_the_model_cannot_represent_counts_as_missed(iacos_folder, tmp_path):

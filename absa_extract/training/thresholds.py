@@ -1,20 +1,40 @@
 """Choose the score threshold on dev."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 
 from absa_extract.core.evaluation import as_task
 from absa_extract.core.records import Record
 from absa_extract.core.scoring import Annotations, score
 
 THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7)
+_FEWEST_DOMAIN_TEXTS = 100  # with fewer, a domain's own threshold would be mostly noise
 
 
-def above(predicted: Annotations, threshold: float) -> Annotations:
-    return [[annotation for annotation in row if (annotation.score or 0) > threshold] for row in predicted]
+def above(predicted: Annotations, thresholds: Iterable[float]) -> Annotations:
+    """Keep each text's tuples that score above that text's threshold."""
+    return [
+        [annotation for annotation in row if (annotation.score or 0) > threshold]
+        for row, threshold in zip(predicted, thresholds, strict=False)
+    ]
 
 
 def best_threshold(records: Sequence[Record], predicted: Annotations, task: str) -> float:
     """The threshold with the best F1. Ties go to the one nearest the paper's 0.5."""
     gold = [record.annotations for record in records]
     nearest_first = sorted(THRESHOLDS, key=lambda threshold: abs(threshold - 0.5))
-    return max(nearest_first, key=lambda threshold: score(gold, as_task(above(predicted, threshold), task), task)["f1"])
+    return max(
+        nearest_first, key=lambda threshold: score(gold, as_task(above(predicted, repeat(threshold)), task), task)["f1"]
+    )
+
+
+def best_domain_thresholds(
+    records: Sequence[Record], predicted: Annotations, task: str, domains: Iterable[str]
+) -> dict[str, float]:
+    """One threshold per domain, since the shared one follows whichever has the most dev texts."""
+    thresholds = {}
+    for domain in domains:
+        own = [index for index, record in enumerate(records) if record.domain == domain]
+        if _FEWEST_DOMAIN_TEXTS <= len(own) < len(records):
+            thresholds[domain] = best_threshold([records[i] for i in own], [predicted[i] for i in own], task)
+    return thresholds

@@ -21,7 +21,7 @@ from absa_extract.training.base_trainer import RecordTrainer
 from absa_extract.training.card import has_foreign_readme, write_model_card
 from absa_extract.training.negatives import negative_pairs
 from absa_extract.training.stages import train_stages
-from absa_extract.training.thresholds import THRESHOLDS, above, best_threshold
+from absa_extract.training.thresholds import THRESHOLDS, above, best_domain_thresholds, best_threshold
 
 _REPORTED = ("precision", "recall", "f1", "string_f1", "ate_f1", "aste_f1", "towe_f1", "atsa_accuracy")
 
@@ -153,8 +153,10 @@ class AbsaTrainer(RecordTrainer):
     def _tune_on_dev(self) -> dict[str, float]:
         records: Any = self.eval_dataset
         predicted, task = self.extract(records, threshold=min(THRESHOLDS)), self._task(records)
-        self.model.config.threshold = best_threshold(records, predicted, task)
-        kept = as_task(above(predicted, self.model.config.threshold), task)
+        config = self.model.config
+        config.threshold = best_threshold(records, predicted, task)
+        config.domain_thresholds = best_domain_thresholds(records, predicted, task, config.domains)
+        kept = as_task(above(predicted, (config.threshold_for(record.domain) for record in records)), task)
         return self._summary(score_predictions(records, kept, task))
 
     def _summary(self, scores: dict[str, Any]) -> dict[str, float]:

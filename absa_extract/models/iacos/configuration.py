@@ -20,6 +20,7 @@ class IacosConfig(PreTrainedConfig):
         categories: Category names. With none, the model predicts sentiment alone.
         domains: The categories of each domain that `domain=` can name.
         threshold: A tuple is kept if it scores above this. `AbsaTrainer` tunes it on dev.
+        domain_thresholds: Take the place of `threshold` when `domain=` names one of them.
         pair_head: `"paper"` is Eq. 4 to 6; `"interaction"` also sees roles, distance and the words between.
         implicit_tokens: Append [IA] and [IO]. Without them, the first token stands for both.
         attention: Pool with multi-head attention in the paper's classifiers. Without it, take the mean.
@@ -46,6 +47,7 @@ class IacosConfig(PreTrainedConfig):
     categories: list[str] = field(default_factory=list)
     domains: dict[str, list[str]] = field(default_factory=dict)
     threshold: float | int = 0.5
+    domain_thresholds: dict[str, float] = field(default_factory=dict)
     pair_head: str = "interaction"
     implicit_tokens: bool = True
     attention: bool = True
@@ -68,6 +70,9 @@ class IacosConfig(PreTrainedConfig):
         check_choice("pair_head", self.pair_head, ("paper", "interaction"))
         check_choice("negatives", self.negatives, ("adaptive", "random", "none"))
         super().__post_init__(**kwargs)
+
+    def threshold_for(self, domain: str | None) -> float:
+        return self.domain_thresholds.get(domain or "", self.threshold)
 
     @property
     def labels(self) -> list[tuple[str | None, str]]:

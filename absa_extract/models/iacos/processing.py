@@ -59,7 +59,7 @@ class IacosProcessor:
         self, windows: Sequence[Window], candidates: Arrays, outputs: Arrays, options: Options
     ) -> Iterator[tuple[int, Finding]]:
         """Keep every label that scores above the threshold (Eq. 6): a pair may give many tuples or none."""
-        threshold = self.config.threshold if options.threshold is None else options.threshold
+        threshold = self.config.threshold_for(options.domain) if options.threshold is None else options.threshold
         scores = outputs["scores"].astype(np.float64)
         scores = (_pool_categories(scores) if windows[0].aspects else scores).round(SCORE_DIGITS)
         pairs, labels = np.nonzero(scores > threshold)
