@@ -56,6 +56,12 @@ def test_the_ends_of_a_long_review_are_read(bundled):
     assert (named[0], named[-1]) == ((4, "positive"), (len(text) + 4, "negative"))
 
 
+def test_doubt_about_the_category_drops_no_triplet(bundled, bundled_triplets):
+    text = "The keyboard is comfortable."
+    [triplet], [quad] = bundled_triplets(text), bundled(text, pool_categories=True)
+    assert triplet["score"] == quad["score"] > max(found["score"] for found in bundled(text, threshold=0.1)) + 0.3
+
+
 def test_a_file_name_is_a_review(bundled, tmp_path, monkeypatch):
     expected = bundled("README.md")
     (tmp_path / "README.md").write_text("The pizza was delicious.")

@@ -51,7 +51,9 @@ def evaluate(args: argparse.Namespace) -> dict[str, Any]:
     pipeline = load_pipeline(args)
     if task == "acos" and isinstance(pipeline, AsmotePipeline):
         task = "asmote"  # AGF has neither categories nor implicit aspects
-    return score_model(partial(pipeline.extractor.predict_records, options=pipeline.options()), gold, args.task or task)
+    task = args.task or task
+    options = pipeline.options() if task == "acos" else pipeline.options(pool_categories=True)
+    return score_model(partial(pipeline.extractor.predict_records, options=options), gold, task)
 
 
 def _read_gold(args: argparse.Namespace) -> tuple[list[Record], str]:

@@ -16,6 +16,7 @@ MODEL_HELP = "a model folder or Hub id (default: the bundled model)"
 def add_inference_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--domain", help="use only this domain's categories, such as restaurant or laptop")
     parser.add_argument("--threshold", type=float, help="keep tuples that score above this (default: the model's)")
+    parser.add_argument("--pool-categories", action="store_true", help="keep tuples whose category alone is in doubt")
     parser.add_argument("--batch-size", type=int, help="sentences in one encoder pass (default: 32)")
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
 
@@ -30,6 +31,8 @@ def load_pipeline(args: argparse.Namespace, task: str | None = None, **options: 
     model = AutoModel.from_pretrained(name)
     if task == "acos" != model.task:
         raise ValueError(f"{name} is an AGF model, which extracts triplets, not quadruples. Pass --task asmote.")
+    if args.pool_categories:
+        options["pool_categories"] = True
     options |= {option: getattr(args, option) for option in ("device", "domain", "threshold", "batch_size")}
     return PIPELINES[task or model.task](model, AutoTokenizer.from_pretrained(name), **options)
 

@@ -23,11 +23,14 @@ class Options:
         threshold: Keep tuples that score above this. `None` is the model's own, tuned on dev.
         batch_size: Windows in one encoder pass.
         domain: Use only the categories of this domain.
+        pool_categories: Score a tuple's best category by the sum over all, so that doubt about the category
+            alone does not drop it. Always so for named aspects, which often fit no category well.
     """
 
     threshold: float | None = None
     batch_size: int = 32
     domain: str | None = None
+    pool_categories: bool = False
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not (isinstance(self.threshold, Real) and 0 <= self.threshold <= 1):

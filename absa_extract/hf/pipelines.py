@@ -52,7 +52,7 @@ class ExtractionPipeline(Pipeline):
         Args:
             inputs: A `str` gives a list of tuples. A list, tuple, Series or dataset column gives one such
                 list per text. A generator gives a generator. A missing value gives `[]`.
-            options: `threshold`, `batch_size` and `domain` (see `Options`), and `aspects`: names of
+            options: Those of `Options`, such as `threshold` and `domain`, and `aspects`: names of
                 aspects, which turns each text's list into one answer per name.
         """
         aspects = (self._preprocess_params | self._sanitize_parameters(**options)[0]).get("aspects")
@@ -123,6 +123,9 @@ class AcosPipeline(ExtractionPipeline):
 
 class AsmotePipeline(ExtractionPipeline):
     """(aspect, sentiment, opinions) triplets, from an AGF model or from an iACOS model's quadruples."""
+
+    def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
+        super().__init__(model, tokenizer, **{"pool_categories": True} | kwargs)  # a triplet has no category
 
     def postprocess(self, annotations: Sequence[Annotation]) -> Tuples:  # type: ignore[override]
         return [triplet_to_json(triplet) for triplet in group_by_aspect(annotations)]

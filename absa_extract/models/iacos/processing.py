@@ -61,7 +61,9 @@ class IacosProcessor:
         """Keep every label that scores above the threshold (Eq. 6): a pair may give many tuples or none."""
         threshold = self.config.threshold_for(options.domain) if options.threshold is None else options.threshold
         scores = outputs["scores"].astype(np.float64)
-        scores = (_pool_categories(scores) if windows[0].aspects else scores).round(SCORE_DIGITS)
+        scores = (_pool_categories(scores) if options.pool_categories or windows[0].aspects else scores).round(
+            SCORE_DIGITS
+        )
         pairs, labels = np.nonzero(scores > threshold)
         selected = zip(candidates["pairs"][pairs].tolist(), labels, scores[pairs, labels].tolist(), strict=True)
         for (window, *slots), label, score in selected:
@@ -121,10 +123,7 @@ def _to_slots(words: WordRange) -> WordRange:
 
 
 def _pool_categories(scores: np.ndarray) -> np.ndarray:
-    """Give each sentiment's whole score to its best category.
-
-    A named aspect often fits no category well, and that doubt should not hide a clear sentiment.
-    """
+    """Give each sentiment's whole score to its best category."""
     by_category = scores.reshape(len(scores), -1, len(SENTIMENTS)).copy()
     totals = by_category.sum(axis=1, keepdims=True).clip(max=1)
     np.put_along_axis(by_category, by_category.argmax(axis=1, keepdims=True), totals, axis=1)
