@@ -47,6 +47,16 @@ def test_agf_trains_on_vectors(train, vectors, tmp_path):
     assert (config.variant, config.attention_input, config.text_config) == ("agf", "probabilities", None)
 
 
+@pytest.mark.parametrize(
+    ("dataset", "task", "categories"),
+    [("asmote-15res", "asmote", False), ("aste-15res", "aste", False), ("asqp-rest15", "acos", True)],
+)
+def test_iacos_trains_and_is_scored_on_other_corpora(corpora, command, encoder, tmp_path, dataset, task, categories):
+    command("train", "--dataset", dataset, "--model", encoder, "--epochs", 1, "--output", tmp_path / "out")
+    assert bool(AutoModel.from_pretrained(tmp_path / "out").config.categories) == categories
+    assert json.loads(command("evaluate", "--model", tmp_path / "out", "--dataset", dataset, "--json"))["task"] == task
+
+
 def test_a_used_folder_is_not_overwritten_unasked(train, tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / "README.md").write_text("mine")

@@ -73,7 +73,8 @@ class AbsaModel(PreTrainedModel):
     @classmethod
     def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
         """Load a saved model. Missing weights are an error, where transformers would draw random ones."""
-        checked = {"output_loading_info": True, "ignore_mismatched_sizes": True}  # to give our own error below
+        # Mismatched sizes get our own error below.
+        checked: dict[str, Any] = {"output_loading_info": True, "ignore_mismatched_sizes": True}
         previous_hook = set_tqdm_hook(_hide_loading_bar)
         try:
             loaded: Any = super().from_pretrained(*args, **(kwargs | checked))
