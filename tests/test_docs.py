@@ -29,7 +29,7 @@ def checkout(tmp_path, monkeypatch, encoder, vectors, agf_folder):
         shutil.copytree(tiny.ROOT / folder, tmp_path / folder)
     for name in ("agf", "agf-s"):
         shutil.copytree(agf_folder, tmp_path / name)
-    for name in ("glove.840B.300d.txt", "en_core_web_md.txt"):
+    for name in ("glove.840B.300d.txt", "en_core_web_lg.txt"):
         shutil.copy(vectors, tmp_path / name)
     monkeypatch.chdir(tmp_path)
 
@@ -94,7 +94,7 @@ def test_the_benchmark_records_each_run_once_and_fills_the_table(checkout, corpo
     (checkout / "benchmarks" / "results.json").unlink()
     (checkout / "README.md").write_text("<!-- table: agf-ablations -->\nold\n<!-- end table -->\n")
     words = shlex.split(
-        "benchmarks/run.py agf-ablations --recipes agf --datasets asmote-15res --vectors en_core_web_md.txt"
+        "benchmarks/run.py agf-ablations --recipes agf --datasets asmote-15res --vectors en_core_web_lg.txt"
     )
     run_script([*words, "--seeds", 1], monkeypatch)
     run_script([*words, "--seeds", 1, 2], monkeypatch)
@@ -103,7 +103,7 @@ def test_the_benchmark_records_each_run_once_and_fills_the_table(checkout, corpo
     assert [(result["recipe"], result["seed"]) for result in results] == [("agf", 1), ("agf", 2)]
     assert results[0].keys() >= {"dataset", "encoder", "extra_data", "f1", "string_f1", "minutes", "command"}
     assert re.search(
-        r"\| asmote-15res \| `agf` on en_core_web_md \| [\d.]+ ± [\d.]+ \(48.8\)", (checkout / "README.md").read_text()
+        r"\| asmote-15res \| `agf` on en_core_web_lg \| [\d.]+ ± [\d.]+ \(48.8\)", (checkout / "README.md").read_text()
     )
     assert not list((checkout / "runs").iterdir())
 
