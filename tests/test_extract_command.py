@@ -105,6 +105,7 @@ def test_a_bad_file_gets_one_message_and_the_old_output_stays(extract, tmp_path,
         (["--threshold", "7"], "from 0 to 1"),
         (["--device", "abacus"], "no device"),
         (["--model", "./nowhere"], "does not exist"),
+        (["--model", "my-modle"], "my-modle is not a folder here"),
         (["-o", "results.csv"], "results.jsonl"),
     ],
 )

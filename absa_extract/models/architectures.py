@@ -18,4 +18,10 @@ def model_type_of(name_or_path: str) -> str:
         raise ValueError(f"{name_or_path} is not a model folder: it has no config.json.")
     if not path.exists() and (path.is_absolute() or name_or_path.startswith(".") or len(path.parts) > 2):
         raise ValueError(f"The model folder {name_or_path} does not exist.")
-    return AutoConfig.from_pretrained(name_or_path, trust_remote_code=False).model_type
+    try:
+        return AutoConfig.from_pretrained(name_or_path, trust_remote_code=False).model_type
+    except OSError as error:
+        if path.exists():
+            raise
+        reason = str(error).partition("\n")[0]
+        raise OSError(f"{name_or_path} is not a folder here, and the Hub did not give it: {reason}") from error
