@@ -15,11 +15,7 @@ def group_by_aspect(annotations: Iterable[Annotation]) -> list[Annotation]:
         groups.setdefault(annotation.aspect or annotation.sentiment, []).append(annotation)
     triplets = []
     for group in groups.values():
-        best = best_of(group)
+        best = max(group, key=lambda member: member.score or 0)
         opinions = sorted({span for member in group for span in member.opinions or ()}, key=lambda span: span[1:])
         triplets.append(Annotation(best.aspect, tuple(opinions), None, best.sentiment, best.score))
     return triplets
-
-
-def best_of(annotations: Iterable[Annotation]) -> Annotation:
-    return max(annotations, key=lambda annotation: annotation.score or 0)

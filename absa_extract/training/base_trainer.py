@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from accelerate.utils import gather_object
-from transformers import Trainer, TrainingArguments
+from transformers import EarlyStoppingCallback, Trainer, TrainingArguments
 from transformers.trainer import TRAINER_STATE_NAME
 
 from absa_extract.core.inference import Arrays, Extractor, Options
@@ -33,11 +33,15 @@ class RecordTrainer(Trainer):
         extractor: Extractor,
         collate: Callable[[Any], Arrays],
         head_learning_rate: float,
+        patience: int | None,
         **kwargs: Any,
     ) -> None:
         self.extractor = extractor
         self.head_learning_rate = head_learning_rate
+        self.patience = patience
         super().__init__(model=model, args=args, data_collator=partial(_as_tensors, collate), **kwargs)
+        if patience and args.load_best_model_at_end:
+            self.add_callback(EarlyStoppingCallback(patience))
 
     def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
         """`resume_from_checkpoint=True` goes on from the last complete checkpoint, if there is one."""

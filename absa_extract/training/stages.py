@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from safetensors.torch import load_file, save_file
-from transformers import EarlyStoppingCallback, TrainerCallback, set_seed
+from transformers import TrainerCallback, set_seed
 from transformers.trainer_utils import TrainOutput
 
 from absa_extract.backends.pytorch import TorchBackend
@@ -44,6 +44,7 @@ class StageTrainer(RecordTrainer):
             extractor=Extractor(processor, TorchBackend(stage)),
             collate=processor.collate if stage.name == "aspects" else processor.collate_marked,
             head_learning_rate=parent.head_learning_rate,
+            patience=parent.patience,
             train_dataset=stage.examples(sentences),
             eval_dataset=parent.eval_dataset,
             callbacks=callbacks,
@@ -69,7 +70,6 @@ def train_stages(
     *,
     resume: bool,
     epochs: Mapping[str, float],
-    patience: int | None,
     callbacks: list[TrainerCallback],
 ) -> TrainOutput:
     """Train every stage of `parent.model`. With `resume`, finished stages are loaded, not trained again."""
@@ -86,11 +86,7 @@ def train_stages(
             continue
         logger.info("Training stage %r.", name)
         set_seed(parent.args.seed)  # so that it does not matter whether the stages before were trained or loaded
-        own_callbacks = [
-            *callbacks,
-            *([EarlyStoppingCallback(patience)] if patience and parent.args.load_best_model_at_end else []),
-        ]
-        output = StageTrainer(parent, stage, epochs.get(name), own_callbacks).train(resume or None)
+        output = StageTrainer(parent, stage, epochs.get(name), callbacks).train(resume or None)
         gc.collect()  # frees the stage's optimiser, and the gradient hooks of its distributed wrapper
         steps += output.global_step
         losses[f"{name}_loss"] = output.training_loss

@@ -5,11 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from transformers import EarlyStoppingCallback, PreTrainedTokenizerBase, TrainingArguments
+from transformers import PreTrainedTokenizerBase, TrainingArguments
 from transformers.trainer_utils import PredictionOutput
 
-from absa_extract.backends.pytorch import torch_extractor
+from absa_extract.backends.pytorch import TorchBackend
 from absa_extract.core.evaluation import as_task, score_model, score_predictions, task_of
+from absa_extract.core.inference import Extractor
 from absa_extract.core.records import Record, quad_to_json, record_from_json, triplet_to_json
 from absa_extract.data.spans import place_spans
 from absa_extract.models.agf.modeling import AgfModel
@@ -62,23 +63,21 @@ class AbsaTrainer(RecordTrainer):
             check_choice("stage", stage, STAGES)
         self.adversarial_distance = adversarial_distance
         self.stage_epochs = stage_epochs or {}
-        self.patience = patience
         self.dev_metrics: dict[str, float] = {}
         self._own_callbacks = kwargs.get("callbacks") or []
         processor = model.make_processor(processing_class)
         super().__init__(
             model,
             args or training_arguments("absa-model", with_dev=eval_dataset is not None),
-            extractor=torch_extractor(model, processing_class),
+            extractor=Extractor(processor, TorchBackend(model)),
             collate=processor.collate,
             head_learning_rate=head_learning_rate,
+            patience=patience,
             train_dataset=None if train_dataset is None else processor.examples(_records(train_dataset)),
             eval_dataset=None if eval_dataset is None else _records(eval_dataset),
             processing_class=processing_class,
             **kwargs,
         )
-        if patience and self.args.load_best_model_at_end:
-            self.add_callback(EarlyStoppingCallback(patience))
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -107,7 +106,6 @@ class AbsaTrainer(RecordTrainer):
             self,
             resume=bool(resume_from_checkpoint),
             epochs=self.stage_epochs,
-            patience=self.patience,
             callbacks=self._own_callbacks,
         )
         self.dev_metrics = self._score(dev) if dev else {}
