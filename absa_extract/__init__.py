@@ -11,9 +11,13 @@ from absa_extract.models.iacos.configuration import IacosConfig
 from absa_extract.models.iacos.modeling import IacosModel
 
 if TYPE_CHECKING:
+    from absa_extract.analysis.highlighting import highlight
+    from absa_extract.analysis.summary import summarize
     from absa_extract.data.builders import load_dataset
+    from absa_extract.data.labels.reading import load_labels
     from absa_extract.hf.metric import load_metric
     from absa_extract.training.arguments import training_arguments
+    from absa_extract.training.run import fine_tune
     from absa_extract.training.trainer import AbsaTrainer
 
 __version__ = "0.1.0"
@@ -25,16 +29,24 @@ __all__ = [
     "AsmotePipeline",
     "IacosConfig",
     "IacosModel",
+    "fine_tune",
+    "highlight",
     "load_dataset",
+    "load_labels",
     "load_metric",
+    "summarize",
     "training_arguments",
 ]
 
 # Loaded on first use: extraction should not wait for `datasets`, `evaluate` or the Trainer.
 _LAZY_MODULES = {
     "AbsaTrainer": "training.trainer",
+    "fine_tune": "training.run",
+    "highlight": "analysis.highlighting",
     "load_dataset": "data.builders",
+    "load_labels": "data.labels.reading",
     "load_metric": "hf.metric",
+    "summarize": "analysis.summary",
     "training_arguments": "training.arguments",
 }
 

@@ -19,6 +19,7 @@ _HEADINGS = {
     "f1": "F1",
     "string_f1": "F1 by strings",
     "no_domain_f1": "F1 without `domain=`",
+    "torch_f1": "F1 in PyTorch",
     "ea_eo": "EA&EO",
     "ia_eo": "IA&EO",
     "ea_io": "EA&IO",
@@ -35,11 +36,11 @@ def read_results(root: Path) -> list[Result]:
     return json.loads(path.read_text(encoding="utf-8")) if path.exists() else []
 
 
-def record_results(root: Path, new: list[Result]) -> None:
-    """Append to `results.json` and remake the tables. Runs in several processes may do so at once."""
+def record_results(root: Path, new: list[Result], replacing: str | None = None) -> None:
+    """Add to `results.json`, less the rows of the recipe `replacing`, and remake the tables. Safe across processes."""
     path = root / "benchmarks" / "results.json"
     with FileLock(path.with_suffix(".lock")):
-        results = read_results(root) + new
+        results = [result for result in read_results(root) if result["recipe"] != replacing] + new
         partial = path.with_suffix(".partial")
         partial.write_text("[\n" + ",\n".join(map(json.dumps, results)) + "\n]\n", encoding="utf-8")
         partial.replace(path)
@@ -56,39 +57,67 @@ def documents_with_tables(root: Path, results: list[Result]) -> Iterator[tuple[P
 
 
 def render(name: str, results: list[Result]) -> str:
-    header, *rows = _headline_rows(results) if name == "headlines" else _rows(TABLES[name], results)
+    special = {"headlines": _headline_rows, "behaviour": _behaviour_rows, "learning-curve": _curve_rows}
+    header, *rows = special[name](results) if name in special else _rows(TABLES[name], results)
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 
+def _figure(results: list[Result], recipe: str, dataset: str, name: str = "f1", *, extra_data: bool = False) -> str:
+    runs = [run[name] for run in _runs(results, recipe, dataset, extra_data=extra_data) if name in run]
+    return _cell(runs, None) if runs else ""
+
+
 def _headline_rows(results: list[Result]) -> list[list[str]]:
-    """F1 per data set: the paper's, that of our recipe for the paper's model, and the bundled model's."""
-
-    def f1(recipe: str, dataset: str) -> str:
-        runs = _runs(results, recipe, dataset)
-        return _cell([run["f1"] for run in runs], None) if runs else ""
-
-    return [["Data set", "The paper", "Its model, trained here on BERT-base", "The bundled MiniLM-L6"]] + [
-        [dataset, str(table["published"][dataset]["f1"]), f1(table["recipes"][0], dataset), f1("bundled", dataset)]
+    """F1 per data set: the paper's, that of our recipe for the paper's model, `best`'s and the bundled model's."""
+    return [["Data set", "The paper", "Its model, trained here", "`best`, with extra data", "Bundled"]] + [
+        [
+            *(dataset, str(table["published"][dataset]["f1"]), _figure(results, table["recipes"][0], dataset)),
+            *(_figure(results, recipe, dataset, extra_data=True) for recipe in ("best", "bundled")),
+        ]
         for table in (TABLES["iacos"], TABLES["agf"])
         for dataset in table["datasets"]
     ]
 
 
-def _runs(results: list[Result], recipe: str, dataset: str) -> list[Result]:
-    return [result for result in results if (result["recipe"], result["dataset"]) == (recipe, dataset)]
+def _behaviour_rows(results: list[Result]) -> list[list[str]]:
+    rows = TABLES["behaviour"]["rows"]
+    return [["Without `domain=`", "Measured", "Aim"]] + [
+        [title, _figure(results, "bundled", dataset, name, extra_data=True), aim] for title, dataset, name, aim in rows
+    ]
+
+
+def _curve_rows(results: list[Result]) -> list[list[str]]:
+    table = TABLES["learning-curve"]
+
+    def cell(size: int, start: str, name: str) -> str:
+        runs = [run[name] for run in results if (run.get("sentences"), run["encoder"]) == (size, start)]
+        return _cell(runs, None) if runs else "not run"
+
+    return [["Sentences", "From the bundled model", "From its plain encoder", "Minutes, from the bundled model"]] + [
+        [str(size), *(cell(size, start, "f1") for start in table["starts"]), cell(size, "bundled", "minutes")]
+        for size in table["sizes"]
+    ]
+
+
+def _runs(results: list[Result], recipe: str, dataset: str, *, extra_data: bool) -> list[Result]:
+    wanted = (recipe, dataset, extra_data)
+    return [run for run in results if (run["recipe"], run["dataset"], bool(run["extra_data"])) == wanted]
 
 
 def _rows(table: dict[str, Any], results: list[Result]) -> list[list[str]]:
     rows = [["Data set", "Recipe", *(_HEADINGS[column] for column in table["columns"]), "Seeds", "Minutes"]]
     for dataset in table["datasets"]:
         for recipe in table["recipes"]:
-            runs = _runs(results, recipe, dataset)
+            runs = _runs(results, recipe, dataset, extra_data=table.get("extra_data", recipe == "bundled"))
             paper = table["published"].get(f"{recipe} {dataset}") or table["published"].get(dataset, {})
             # Runs on different word vectors are different experiments.
             for encoder in dict.fromkeys(run["encoder"] for run in runs):
                 same = [run for run in runs if run["encoder"] == encoder]
                 label = f"`{recipe}`" + (f" on {encoder}" if "--vectors" in same[0]["command"] else "")
-                cells = [_cell([run[column] for run in same], paper.get(column)) for column in table["columns"]]
+                cells = [
+                    _cell([run[column] for run in same if column in run], paper.get(column))
+                    for column in table["columns"]
+                ]
                 rows.append([dataset, label, *cells, str(len(same)), f"{mean(run['minutes'] for run in same):.0f}"])
             if not runs:
                 rows.append([dataset, f"`{recipe}`", *["not run"] * len(table["columns"]), "0", ""])
@@ -96,5 +125,7 @@ def _rows(table: dict[str, Any], results: list[Result]) -> list[list[str]]:
 
 
 def _cell(ours: list[float], published: float | None) -> str:
+    if not ours:
+        return ""
     spread = f" ± {stdev(ours):.1f}" if len(ours) > 1 else ""
     return f"{mean(ours):.2f}{spread}" + ("" if published is None else f" ({published})")

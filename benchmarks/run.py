@@ -2,23 +2,28 @@
 
 import argparse
 import shlex
-import shutil
 import sys
-import time
 from pathlib import Path
+from typing import Any
 
+from folders import RUNS, discard, trained
+from general import general_model
+from mixture import GENERAL_SETS
 from results import TABLES, Result, read_results, record_results
 
 from absa_extract.apps import cli
 from absa_extract.apps.evaluate import evaluate
 from absa_extract.training.recipe import load_recipe
 
-_RATES = ("f1", "string_f1", "precision", "recall", "ate_f1", "towe_f1", "atsa_accuracy", "aste_f1")
+_RATES = (
+    *("f1", "string_f1", "precision", "recall", "ate_f1", "towe_f1", "atsa_accuracy", "aste_f1"),
+    *("no_domain_f1", "torch_f1", "aspect_sentiment_f1", "with_category", "opinion_free_with_tuple"),
+)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=TABLES)
+    parser.add_argument("table", choices=[name for name, table in TABLES.items() if "made_by" not in table])
     parser.add_argument("--seeds", type=int, nargs="+", default=[42])
     parser.add_argument("--recipes", nargs="+", help="(default: the table's)")
     parser.add_argument("--datasets", nargs="+", help="(default: the table's)")
@@ -28,83 +33,63 @@ def main() -> None:
     args = parser.parse_args()
 
     table = TABLES[args.table]
-    datasets = args.datasets or table["datasets"]
     for seed in args.seeds:
-        for group in [datasets] if table.get("one_model") else [[dataset] for dataset in datasets]:
+        for dataset in args.datasets or table["datasets"]:
             for recipe in args.recipes or table["recipes"]:
-                run(recipe, group, seed, args)
+                run(table, recipe, dataset, seed, args)
     record_results(args.root, [])
 
 
-def run(recipe: str, datasets: list[str], seed: int, args: argparse.Namespace) -> None:
+def run(table: dict[str, Any], recipe: str, dataset: str, seed: int, args: argparse.Namespace) -> None:
     encoder = load_recipe(recipe).encoder
     if not (encoder or args.vectors):
         sys.exit(f"The recipe {recipe} runs on word vectors. Name a GloVe-format file with --vectors.")
     vectors = None if encoder else args.vectors
-    encoder = vectors.stem if vectors else encoder
-    recorded = {
-        result["dataset"]
-        for result in read_results(args.root)
-        if (result["recipe"], result["encoder"], result["seed"]) == (recipe, encoder, seed)
+    identity = {
+        "dataset": dataset,
+        "recipe": recipe,
+        "encoder": vectors.stem if vectors else encoder,
+        "extra_data": [name for name in GENERAL_SETS if name != dataset] if table.get("extra_data") else [],
+        "seed": seed,
     }
-    if recorded >= set(datasets):
-        print(f"Already recorded: {recipe} on {' and '.join(datasets)}, seed {seed}.", file=sys.stderr)
+    if any(result.items() >= identity.items() for result in read_results(args.root)):
+        print(f"Already recorded: {recipe} on {dataset}, seed {seed}.", file=sys.stderr)
         return
 
-    name = "_".join([Path(recipe).stem, *datasets, *([vectors.stem] if vectors else []), str(seed)])
-    folder = Path("runs") / name
-    command = ["train", "--recipe", recipe, *(f"--dataset={dataset}" for dataset in datasets), "--seed", str(seed)]
-    command += ["--output", folder.as_posix()]
-    minutes = train(command + (["--vectors", str(vectors)] if vectors else []), folder)
-    shown = shlex.join(["absa-extract", *command, *(["--vectors", vectors.name] if vectors else [])])
-
-    results = [
-        {
-            "dataset": dataset,
-            "recipe": recipe,
-            "encoder": encoder,
-            "extra_data": [other for other in datasets if other != dataset],
-            "seed": seed,
-            **test_scores(folder, dataset, several_domains=len(datasets) > 1),
-            "minutes": round(minutes, 1),
-            "command": shown,
-        }
-        for dataset in datasets
-        if dataset not in recorded
-    ]
-    record_results(args.root, results)
+    folder, minutes, command = train(table, recipe, dataset, seed, vectors)
+    scores = test_scores(["--model", str(folder), "--dataset", dataset, *table.get("scoring", [])])
+    record_results(args.root, [{**identity, **scores, "minutes": round(minutes, 1), "command": command}])
     if not args.keep:
-        shutil.rmtree(folder)
-        _clock(folder).unlink()
+        discard(folder)
 
 
-def train(command: list[str], folder: Path) -> float:
-    """Train unless an earlier call finished. Returns the minutes of all calls together."""
-    clock = _clock(folder)
-    minutes = float(clock.read_text()) if clock.exists() and folder.exists() else 0.0
-    if not (folder / "README.md").exists():  # the last file that training writes
-        started = time.monotonic()
-        status = cli.main([*command, "--overwrite"])
-        minutes += (time.monotonic() - started) / 60
-        clock.parent.mkdir(exist_ok=True)
-        clock.write_text(str(minutes))
-        if status:
+def train(
+    table: dict[str, Any], recipe: str, dataset: str, seed: int = 42, vectors: Path | None = None
+) -> tuple[Path, float, str]:
+    """The trained model's folder, the minutes that it took, and the command."""
+    start = general_model() if table.get("extra_data") else vectors
+    folder = RUNS / "_".join([Path(recipe).stem, dataset, *([start.stem] if start else []), str(seed)])
+    command = ["train", "--recipe", recipe, f"--dataset={dataset}", "--seed", str(seed), "--output", folder.as_posix()]
+    if start and not vectors:
+        command += ["--model", start.as_posix(), "--epochs", str(table["epochs"])]
+
+    def call() -> None:
+        if status := cli.main([*command, *(["--vectors", str(vectors)] if vectors else []), "--overwrite"]):
             sys.exit(status)
-    return minutes
+
+    shown = shlex.join(["absa-extract", *command, *(["--vectors", vectors.name] if vectors else [])])
+    return folder, trained(folder, call), shown
 
 
-def test_scores(folder: Path, dataset: str, *, several_domains: bool) -> Result:
-    command = ["evaluate", "--model", str(folder), "--dataset", dataset]
-    scores = evaluate(cli.parse_arguments(command))
+def test_scores(options: list[str]) -> Result:
+    return as_result(evaluate(cli.parse_arguments(["evaluate", *options])))
+
+
+def as_result(scores: dict[str, Any]) -> Result:
+    """The rates among `scores`, in percent."""
     rates = {name: scores[name] for name in _RATES if name in scores}
     rates |= {name: subset["f1"] for name, subset in scores.get("subsets", {}).items()}
-    if several_domains:
-        rates["no_domain_f1"] = evaluate(cli.parse_arguments([*command, "--no-domain"]))["f1"]
-    return {name: round(100 * rate, 2) for name, rate in rates.items()}
-
-
-def _clock(folder: Path) -> Path:
-    return folder.with_name(f"{folder.name}.minutes")
+    return {name: round(100 * float(rate), 2) for name, rate in rates.items()}
 
 
 if __name__ == "__main__":

@@ -1,18 +1,30 @@
 # Each table: the recipes and data sets that `run.py` runs, and what the papers print for them, in percent.
 bundled:
   recipes: [bundled]
-  datasets: [acos-restaurant, acos-laptop]
-  one_model: true  # trained on all the data sets together
-  columns: [precision, recall, f1, string_f1, no_domain_f1]
-  published: &iacos_published
-    acos-restaurant: {precision: 57.24, recall: 53.21, f1: 55.15, ea_eo: 61.66, ia_eo: 47.78, ea_io: 24.91, ia_io: 43.45}
-    acos-laptop: {precision: 49.59, recall: 34.65, f1: 40.80, ea_eo: 42.01, ia_eo: 58.08, ea_io: 23.94, ia_io: 41.24}
+  made_by: bundled.py
+  datasets: [acos-restaurant, acos-laptop, memd-hotel, asqp-phone, memd-clothing, memd-books]
+  columns: [precision, recall, f1, no_domain_f1, torch_f1]
+  published: {}
+
+behaviour:
+  made_by: bundled.py
+  rows:
+    - [Opinion-free sentences that get a tuple (%), acos-restaurant, opinion_free_with_tuple, 20 or less]
+    - [Beauty tuples that get a category (%), dmaste-beauty, with_category, 20 or less]
+    - [Beauty F1 of explicit aspect and sentiment, dmaste-beauty, aspect_sentiment_f1, 50 or more]
+
+learning-curve:
+  made_by: learning_curve.py
+  sizes: [50, 200, 1000]
+  starts: [bundled, sentence-transformers/all-MiniLM-L6-v2]
 
 iacos:
   recipes: [iacos-base]
   datasets: [acos-restaurant, acos-laptop]
   columns: [precision, recall, f1, ea_eo, ia_eo, ea_io, ia_io]
-  published: *iacos_published
+  published:
+    acos-restaurant: {precision: 57.24, recall: 53.21, f1: 55.15, ea_eo: 61.66, ia_eo: 47.78, ea_io: 24.91, ia_io: 43.45}
+    acos-laptop: {precision: 49.59, recall: 34.65, f1: 40.80, ea_eo: 42.01, ia_eo: 58.08, ea_io: 23.94, ia_io: 41.24}
 
 iacos-ablations:
   recipes:
@@ -54,3 +66,24 @@ agf-ablations:
     agf asmote-14lap: {f1: 38.4, atsa_accuracy: 72.0, towe_f1: 66.2}
     agf-s asmote-14lap: {f1: 38.9, atsa_accuracy: 68.9, towe_f1: 67.2}
     agf-t asmote-14lap: {f1: 39.8}
+
+best: &best
+  recipes: [best]
+  datasets: [acos-restaurant, acos-laptop, asmote-14res, asmote-14lap, asmote-15res, asmote-16res, aste-14res, aste-14lap]
+  scoring: [--precision, bfloat16]
+  columns: [precision, recall, f1, string_f1]
+  # The best that we could read: ITSCL and a self-trained T5 by strings, the AGF paper, and BDTF on DeBERTa-v3-base.
+  published:
+    acos-restaurant: {string_f1: 64.86}
+    acos-laptop: {string_f1: 46.17}
+    asmote-14res: {f1: 64.0}
+    asmote-14lap: {f1: 48.6}
+    asmote-15res: {f1: 55.9}
+    asmote-16res: {f1: 63.0}
+    aste-14res: {f1: 75.48}
+    aste-14lap: {f1: 66.71}
+
+best-extra-data:
+  <<: *best
+  extra_data: true  # starts from the general model
+  epochs: 6

@@ -1,28 +1,17 @@
-"""Train iACOS on a JSON Lines file and use it: python train_own_labels.py OUTPUT [ENCODER]."""
+"""Fine-tune on a DataFrame of labels and use the result: python train_own_labels.py OUTPUT [MODEL]."""
 
-import json
 import sys
 from pathlib import Path
 
-from transformers import AutoTokenizer, pipeline
+import pandas as pd
+from transformers import pipeline
 
-from absa_extract import AbsaTrainer, IacosModel, training_arguments
+import absa_extract
 
-output = sys.argv[1]
-encoder = sys.argv[2] if len(sys.argv) > 2 else "sentence-transformers/all-MiniLM-L6-v2"
+output, *start = sys.argv[1:]
+labels = pd.read_csv(Path(__file__).with_name("labels.csv"))
 
-with Path(__file__).with_name("labels.jsonl").open(encoding="utf-8") as file:
-    rows = [json.loads(line) for line in file]
-categories = sorted({quad["category"] for row in rows for quad in row["annotations"]})
+# A dozen sentences only show the steps. A useful model needs fifty or more.
+absa_extract.fine_tune(labels, output, model=start[0] if start else None)
 
-# Eleven sentences only show the steps. A useful model needs hundreds, and a dev set.
-trainer = AbsaTrainer(
-    IacosModel.from_encoder(encoder, categories=categories),
-    training_arguments(output, with_dev=False, num_train_epochs=60, save_strategy="no", logging_strategy="no"),
-    processing_class=AutoTokenizer.from_pretrained(encoder),
-    train_dataset=rows,
-)
-trainer.train()
-trainer.save_model()
-
-print(pipeline("acos-extraction", model=output)("The strap is grippy."))
+print(pipeline("acos-extraction", model=output)("The kettle is noisy."))

@@ -1,9 +1,13 @@
+import logging
 import os
+import shutil
+import threading
 
 # Before the libraries read it: no test may reach a model hub.
 os.environ["HF_HUB_OFFLINE"] = "1"
 
 import datasets
+import loopback_hub
 import pytest
 import tiny
 from hypothesis import settings
@@ -21,6 +25,11 @@ def own_dataset_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets-cache")
     monkeypatch.setattr(datasets.config, "DOWNLOADED_DATASETS_PATH", tmp_path / "downloads")
     monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
+
+
+@pytest.fixture(autouse=True)
+def whole_log(caplog):
+    caplog.set_level(logging.INFO, "absa_extract")
 
 
 @pytest.fixture
@@ -63,6 +72,34 @@ def agf_folder(encoder, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def exported_iacos(iacos_folder, tmp_path_factory):
+    folder = shutil.copytree(iacos_folder, tmp_path_factory.mktemp("exported") / "model")
+    assert main(["export", str(folder), "--gold", str(tiny.LABELS)]) == 0
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def hub():
+    with loopback_hub.Hub() as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def with_hub(hub, tmp_path_factory):
+    """Run Python with an empty cache and the loopback hub, which the client reads only as it is imported."""
+
+    def run(*arguments, cwd):
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+        environment |= {"HF_ENDPOINT": hub.url, "HF_TOKEN": loopback_hub.TOKEN, "NO_PROXY": "127.0.0.1"}
+        environment |= {"HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+        return tiny.python(*arguments, cwd=cwd, env=environment | {"HF_HOME": str(tmp_path_factory.mktemp("cache"))})
+
+    return run
+
+
+@pytest.fixture(scope="session")
 def quads(iacos_folder):
     return pipeline("acos-extraction", model=iacos_folder)
 
@@ -89,16 +126,19 @@ def any_pipeline(request):
 
 @pytest.fixture
 def command(capsys):
-    """Run the command line. Gives its standard output or, with `fails=True`, its one error message."""
+    """Run the command line. Gives its standard output or, with `fails=True`, its one error message.
+
+    `fails` can also be another exit status to expect.
+    """
 
     def run(*arguments, fails=False):
         capsys.readouterr()
         status = main([str(argument) for argument in arguments])
         out, error = capsys.readouterr()
         assert status == int(fails), error
-        if fails:
+        if fails is True:
             assert error.count("absa-extract: error:") == 1
             assert "Traceback" not in error
-        return error if fails else out
+        return error if fails is True else out
 
     return run

@@ -6,7 +6,7 @@ from results import read_results
 
 import absa_extract
 from absa_extract.core.words import comparable
-from absa_extract.hf.registration import BUNDLED_MODEL
+from absa_extract.models.architectures import BUNDLED_MODEL
 
 
 def summary(tuples):

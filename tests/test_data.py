@@ -10,10 +10,12 @@ import pytest
 import tiny
 
 import absa_extract
-from absa_extract.core.records import Annotation, Record, Span, record_from_json
+from absa_extract.core.records import Annotation, Record, Span, annotation_from_json
 from absa_extract.core.scoring import score
 from absa_extract.data import catalogue, formats
-from absa_extract.data.spans import place_spans
+from absa_extract.data.labels.checking import LabelOptions
+from absa_extract.data.labels.reading import read_records
+from absa_extract.data.spans import place_counting
 from absa_extract.data.splits import balance_domains, fingerprint, split_off_dev, without
 from absa_extract.training.run import TrainingData
 
@@ -154,7 +156,7 @@ def test_corpus_formats(read, content, category):
 
 def test_labels_as_people_type_them():
     typed = {"aspect": "soup", "opinion": None, "category": " FOOD#QUALITY", "sentiment": "Negative "}
-    record = place_spans(record_from_json({"text": "The SOUP", "annotations": [typed]}))
+    [record] = read_records([{"text": "The SOUP", "annotations": [typed]}], LabelOptions(allow_absent=True))
     assert record.annotations == (Annotation(Span("SOUP", 4, 8), (), "FOOD#QUALITY", "negative"),)
 
 
@@ -162,7 +164,7 @@ def test_a_repeated_string_goes_to_the_mention_nearest_its_partner():
     record = Record(
         "Tea first, and then more tea, cold.", (Annotation(Span("tea"), (Span("cold"),), None, "negative"),)
     )
-    assert place_spans(record).annotations[0].aspect == Span("tea", 25, 28)
+    assert place_counting(record.text, record.annotations)[0][0].aspect == Span("tea", 25, 28)
 
 
 def test_copies_of_a_held_out_sentence_leave_the_training_data():
@@ -193,7 +195,7 @@ def test_dev_is_split_off_by_text():
     ],
 )
 def test_test_denominators(corpora, name, count):
-    gold = [record_from_json(row).annotations for row in absa_extract.load_dataset(name)["test"]]
+    gold = [tuple(map(annotation_from_json, row["annotations"])) for row in absa_extract.load_dataset(name)["test"]]
     scores = score(gold, gold, catalogue.CORPORA[name].family.task)
     assert (scores["gold"], scores["f1"]) == (count, 1)
 
@@ -204,7 +206,9 @@ def test_every_corpus_exports_with_spans_that_slice_back(corpora, family, tmp_pa
     for name in datasets.get_dataset_config_names(str(tmp_path / family)):
         for split, rows in datasets.load_dataset(str(tmp_path / family), name).items():
             expected = catalogue.CORPORA[f"{family}-{name}"].records(split)
-            assert [record_from_json(row).annotations for row in rows] == [record.annotations for record in expected]
+            assert [tuple(map(annotation_from_json, row["annotations"])) for row in rows] == [
+                record.annotations for record in expected
+            ]
 
 
 def test_no_test_sentence_is_trained_or_selected_on(corpora):

@@ -13,7 +13,6 @@ import tiny
 from results import documents_with_tables, read_results
 
 import absa_extract
-from absa_extract.core.records import record_from_json
 from absa_extract.training import arguments, run
 from absa_extract.training.recipe import load_recipe, recipe_names
 
@@ -61,7 +60,7 @@ def test_examples_run_and_print_what_is_shown(page, checkout, encoder, command, 
         if language == "python":
             exec(code.replace("sentence-transformers/all-MiniLM-L6-v2", encoder), names)
         elif language == "json":
-            assert record_from_json(json.loads(code)).annotations
+            assert absa_extract.load_labels([json.loads(code)])[0]["annotations"]
         elif language == "yaml":
             (checkout / "recipe.yaml").write_text(code)
             assert load_recipe("recipe.yaml").encoder

@@ -69,6 +69,8 @@ def test_gold_labels_as_logits_decode_to_the_gold_records(encoder):
     processor = tiny.iacos(encoder).make_processor(AutoTokenizer.from_pretrained(encoder))
 
     class Oracle:
+        workers, batch_pieces = 0, 1000
+
         def __init__(self, record):
             self.gold = processor.collate(processor.examples([record]))
 
@@ -76,10 +78,10 @@ def test_gold_labels_as_logits_decode_to_the_gold_records(encoder):
             return None, np.eye(9)[self.gold["tags"]]
 
         def classify(self, state, candidates):
-            scores = np.zeros((len(candidates["pairs"]), len(candidates["allowed"])))
-            for *slots, label in self.gold["quads"][0]:
-                scores[(candidates["pairs"][:, 1:] == slots).all(axis=1), label] = 1
-            return {"scores": scores}
+            logits = np.full((len(candidates["pairs"]), len(processor.config.labels)), -9.0)
+            for *slots, category, sentiment in self.gold["quads"][0]:
+                logits[(candidates["pairs"][:, 1:] == slots).all(axis=1), 3 * category + sentiment] = 9
+            return {"label_logits": logits}
 
     for record in tiny.RECORDS:
         [found] = Extractor(processor, Oracle(record))([record.text], Options())

@@ -7,6 +7,8 @@ import tiny
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, pipeline
 
+from absa_extract.models.base import FORMAT_VERSION
+
 
 @pytest.fixture(params=["iacos_folder", "agf_folder"])
 def folder(request, tmp_path):
@@ -16,7 +18,7 @@ def folder(request, tmp_path):
 def test_a_folder_holds_no_pickle_and_no_code(folder):
     expected = {"config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "README.md"}
     assert {path.name for path in folder.iterdir()} == expected
-    assert json.loads((folder / "config.json").read_text())["format_version"] == 1
+    assert json.loads((folder / "config.json").read_text())["format_version"] == FORMAT_VERSION
 
 
 def test_a_saved_pipeline_reloads_without_remote_code(folder, tmp_path):
@@ -55,15 +57,15 @@ def test_weights_that_do_not_fit_the_configuration_are_an_error(iacos_folder, tm
 
 def test_a_newer_format_is_an_error(folder):
     config = folder / "config.json"
-    config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": 2}))
-    with pytest.raises(ValueError, match=r"format_version 2.*Upgrade"):
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": 99}))
+    with pytest.raises(ValueError, match=r"format_version 99.*Upgrade"):
         pipeline("asmote-extraction", model=folder)
 
 
 def test_saving_renews_our_card_and_spares_any_other_readme(encoder, tmp_path):
     trainer = tiny.trainer_for(tiny.iacos(encoder), encoder, tmp_path)
     trainer.save_model()
-    trainer.dev_metrics = {"precision": 0.5, "recall": 0.5, "f1": 0.5}
+    trainer.model.config.provenance = {"scores": {"dev": {"precision": 0.5, "recall": 0.5, "f1": 0.5}}}
     trainer.save_model()
     assert "| 50.00 | 50.00 | 50.00 |" in (tmp_path / "README.md").read_text(encoding="utf-8")
     (tmp_path / "README.md").write_text("mine")

@@ -1,5 +1,4 @@
 import json
-import logging
 
 import pytest
 import tiny
@@ -65,7 +64,6 @@ def test_a_used_folder_is_not_overwritten_unasked(train, tmp_path):
 
 
 def test_the_same_command_resumes_and_another_does_not(train, monkeypatch, caplog):
-    caplog.set_level(logging.INFO)
 
     def fail(*args, **kwargs):
         raise OSError("disk full")
@@ -80,7 +78,6 @@ def test_the_same_command_resumes_and_another_does_not(train, monkeypatch, caplo
 
 
 def test_overlap_with_dev_is_reported_and_left_out(train, tmp_path, caplog):
-    caplog.set_level(logging.INFO)
     train("--dev", write_rows(tmp_path / "dev.jsonl", tiny.ROWS[:2]))
     assert "Training on 9 texts and selecting on 2. 2 training texts are held out" in caplog.text
 
@@ -91,7 +88,7 @@ def test_overlap_with_dev_is_reported_and_left_out(train, tmp_path, caplog):
         ({"aspect": "rug"}, 'line 2: aspect "rug" is not in the text "The mat is grippy.". Use null'),
         ({"aspect": {"text": "mat", "start": 0, "end": 3}}, "line 2: the offsets 0:3 select 'The', not 'mat'"),
         ({"sentiment": "postive"}, "line 2: unknown sentiment 'postive'"),
-        ({"sentiment": 1}, "line 2: unknown sentiment 1"),
+        ({"sentiment": 1}, "line 2: the sentiments are numbers"),
         ({"opinion": 7}, "line 2: a span is"),
     ],
 )
@@ -142,7 +139,7 @@ def test_extracted_output_is_valid_as_predictions_gold_and_training_data(command
 
 
 def test_the_table_shows_what_applies(command, iacos_folder, agf_folder):
-    assert "IA&IO           100.00" in command("evaluate", "--model", iacos_folder, "--gold", tiny.LABELS)
+    assert "IA&IO                     100.00" in command("evaluate", "--model", iacos_folder, "--gold", tiny.LABELS)
     assert "ATSA accuracy" in command("evaluate", "--model", agf_folder, "--gold", tiny.LABELS)
 
 

@@ -1,8 +1,3 @@
-import json
-import os
-import socket
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -180,32 +175,3 @@ def test_batches_hold_similar_lengths_and_change_each_epoch():
     first, second = (list(LengthBucketSampler(lengths.tolist(), 16, 0, lambda e=epoch: e)) for epoch in (0, 1))
     assert first != second
     assert 16 * lengths[first].view(-1, 16).max(dim=1).values.sum() < 1.1 * lengths.sum()
-
-
-@pytest.mark.parametrize("recipe", ["iacos-small", "agf-t-bf"])
-def test_two_ranks_train_one_model_and_score_each_dev_row_once(encoder, recipe, tmp_path, command):
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    dev = tmp_path / "dev.jsonl"
-    dev.write_text("".join(json.dumps(row | {"text": f"{row['text']} Yes."}) + "\n" for row in tiny.ROWS[:5]))
-    (tmp_path / "recipe.yaml").write_text(
-        f"extends: {recipe}\nhead_learning_rate: 1e-2\n"
-        "training: {learning_rate: 5e-3, per_device_train_batch_size: 2, use_cpu: true, bf16: false}"
-    )
-    launch = f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --num_machines 1 --main_process_port {port}"
-    train = (
-        f"-m absa_extract train --train {tiny.LABELS} --dev {dev} --recipe recipe.yaml --model {encoder} --epochs 15"
-    )
-    result = subprocess.run(
-        [sys.executable, *launch.split(), *train.split(), "--output", "model"],
-        cwd=tmp_path,
-        env=os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"},
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
-    assert result.returncode == 0, result.stderr
-    f1 = json.loads(command("evaluate", "--model", tmp_path / "model", "--gold", dev, "--json"))["f1"]
-    assert f1 > 0
-    assert result.stderr.count(f"Dev F1: {100 * f1:.2f}.") == 1

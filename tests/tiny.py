@@ -1,7 +1,11 @@
 """Encoders, tokenizers and trained models small enough to build in a test."""
 
 import json
+import os
+import socket
 import string
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +14,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, BertTokenizer, Pr
 
 from absa_extract import AbsaTrainer, IacosModel, training_arguments
 from absa_extract.core.words import split_words
-from absa_extract.data.json_lines import read_records
+from absa_extract.data.labels.reading import read_records
 
 ROOT = Path(__file__).parents[1]
 LABELS = ROOT / "examples" / "labels.jsonl"
@@ -21,8 +25,8 @@ CATEGORIES = sorted({quad.category for record in RECORDS for quad in record.anno
 WORDS = sorted({word.form.lower() for text in TEXTS for word in split_words(text)})
 
 
-def wordpiece_tokenizer():
-    characters = string.ascii_lowercase + string.digits + string.punctuation
+def wordpiece_tokenizer(extra=""):
+    characters = string.ascii_lowercase + string.digits + string.punctuation + extra
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters, *(f"##{c}" for c in characters), *WORDS]
     return BertTokenizer(vocab={token: index for index, token in enumerate(dict.fromkeys(tokens))})
 
@@ -91,3 +95,33 @@ def without_scores(tuples):
 
 def spans_of(found):
     return [span for span in [found["aspect"], found.get("opinion"), *found.get("opinions", [])] if span]
+
+
+def labelled(text, aspect, opinion, category, sentiment="positive"):
+    value = {"aspect": aspect, "opinion": opinion, "category": category, "sentiment": sentiment}
+    return read_records([{"text": text, "annotations": [value]}])[0].annotations
+
+
+def on_two_ranks(*arguments, cwd):
+    """Run a script or `-m module` under `accelerate launch`, as two CPU processes that talk over loopback."""
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    launch = f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --num_machines 1 --main_process_port {port}"
+    settings = {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    return python(*launch.split(), *arguments, cwd=cwd, env=os.environ | settings | {"CUDA_VISIBLE_DEVICES": ""})
+
+
+def python(*arguments, cwd, env=os.environ):
+    env = {**env, "PYTHONPATH": str(ROOT / "tests")}
+    result = subprocess.run(
+        [sys.executable, *map(str, arguments)], cwd=cwd, env=env, capture_output=True, text=True, timeout=600
+    )
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def rows_without_scores(path):
+    """A score's last digit can depend on its batch."""
+    rows = map(json.loads, Path(path).read_text(encoding="utf-8").splitlines())
+    return [row | {"annotations": without_scores(row["annotations"])} for row in rows]

@@ -7,11 +7,13 @@ import sys
 from collections.abc import Sequence
 
 from huggingface_hub.errors import StrictDataclassError
+from huggingface_hub.utils import httpx
 from safetensors import SafetensorError
 
-from absa_extract.apps import evaluate, extract, train
+from absa_extract.apps import convert, distill, evaluate, export, extract, push, report, show, train, validate
 
-_COMMANDS = {"extract": extract, "train": train, "evaluate": evaluate}
+_MODULES = (extract, report, show, validate, convert, train, evaluate, export, distill, push)
+_COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 
 
 def parse_arguments(argv: Sequence[str] | None = None) -> argparse.Namespace:
@@ -28,17 +30,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     is_main_process = os.environ.get("RANK", "0") == "0"
     logging.getLogger("absa_extract").setLevel(logging.INFO if is_main_process else logging.ERROR)
     try:
-        _COMMANDS[args.command].run(args)
+        return _COMMANDS[args.command].run(args) or 0
     except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except KeyboardInterrupt:
-        print("absa-extract: interrupted.", file=sys.stderr)
+        resumes = args.command in ("extract", "train", "distill") and args.output
+        print(f"absa-extract: interrupted.{' Run the same command to resume.' if resumes else ''}", file=sys.stderr)
         return 130
-    except (ValueError, OSError, SafetensorError, StrictDataclassError) as error:
+    except (ValueError, OSError, SafetensorError, StrictDataclassError, httpx.TransportError) as error:
         print(f"absa-extract: error: {_describe(error)}", file=sys.stderr)
         return 1
-    return 0
 
 
 def _describe(error: Exception) -> str:
@@ -46,4 +48,6 @@ def _describe(error: Exception) -> str:
         return f"{error.filename}: {error.strerror}."
     if isinstance(error, SafetensorError):
         return f"The model's weights could not be read or written ({error})."
+    if isinstance(error, httpx.TransportError):
+        return f"The Hub could not be reached ({error})."
     return str(error)

@@ -8,11 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from absa_extract.apps.label_options import LABELS_HELP, add_label_options, label_options
 from absa_extract.apps.loading import MODEL_HELP, add_inference_options, load_pipeline
-from absa_extract.core.evaluation import score_model, score_predictions, task_of
+from absa_extract.apps.mistakes import ERROR_FORMATS, write_mistakes
+from absa_extract.apps.table_options import refuse_to_replace
+from absa_extract.core.errors import analyse
+from absa_extract.core.evaluation import as_task, score_on_gold_aspects, score_predictions, task_for, task_of
 from absa_extract.core.records import Record
 from absa_extract.core.scoring import Annotations
-from absa_extract.data.json_lines import read_records
+from absa_extract.data.labels.checking import LabelOptions
+from absa_extract.data.labels.reading import read_records
 from absa_extract.hf.pipelines import AsmotePipeline
 
 _PARTS = {
@@ -26,15 +31,19 @@ _PARTS = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--model", help=MODEL_HELP)
-    source.add_argument("--predictions", type=Path, help="JSON Lines as `extract` writes it, in the gold's order")
+    source.add_argument("--predictions", type=Path, help="what `extract` wrote, in the gold's order")
     gold = parser.add_mutually_exclusive_group(required=True)
     gold.add_argument("--dataset", help="a public corpus, such as acos-restaurant; it also sets the domain")
-    gold.add_argument("--gold", type=Path, help="labelled JSON Lines")
+    gold.add_argument("--gold", type=Path, help=LABELS_HELP)
     parser.add_argument("--split", choices=["train", "validation", "test"], default="test", help="of --dataset")
-    parser.add_argument("--task", choices=["acos", "asmote", "aste"], help="what to score (default: the gold's)")
+    parser.add_argument(
+        "--task", choices=["acos", "asmote", "aste", "atsa"], help="what to score (default: the gold's)"
+    )
     parser.add_argument("--no-domain", action="store_true", help="do not tell the model the data's domain")
     parser.add_argument("--json", action="store_true", help="print one JSON object, with rates from 0 to 1")
+    parser.add_argument("--errors", type=Path, help="write each wrong tuple, with its kind, to a table or JSON Lines")
     add_inference_options(parser)
+    add_label_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -43,22 +52,39 @@ def run(args: argparse.Namespace) -> None:
 
 
 def evaluate(args: argparse.Namespace) -> dict[str, Any]:
+    refuse_to_replace(args.errors, args.gold, args.predictions)
+    if args.errors and args.errors.suffix.lower() not in ERROR_FORMATS:
+        raise ValueError(f"End the name of {args.errors} in one of {', '.join(ERROR_FORMATS)}.")
     gold, task = _read_gold(args)
+    scores: dict[str, float] = {}
     if args.predictions:
-        return score_predictions(gold, _read_predictions(args, gold), args.task or task)
+        predicted, task = _read_predictions(args, gold), args.task or task
+    else:
+        predicted, task, scores = _predict(args, gold, task)
+    analysis, mistakes = analyse([record.annotations for record in gold], predicted, task)
+    if args.errors:
+        write_mistakes(args.errors, gold, mistakes)
+    return score_predictions(gold, predicted, task) | scores | analysis
+
+
+def _predict(args: argparse.Namespace, gold: list[Record], task: str) -> tuple[Annotations, str, dict[str, float]]:
+    """The model's tuples, the task that they are scored on, and the scores that need the gold aspects."""
     if args.domain or args.no_domain:
         gold = [replace(record, domain=None) for record in gold]
     pipeline = load_pipeline(args)
     if task == "acos" and isinstance(pipeline, AsmotePipeline):
-        task = "asmote"  # AGF has neither categories nor implicit aspects
+        task = task_for("asmote", gold)
     task = args.task or task
-    options = pipeline.options() if task == "acos" else pipeline.options(pool_categories=True)
-    return score_model(partial(pipeline.extractor.predict_records, options=options), gold, task)
+    categorised = task == "acos" and any(annotation.category for record in gold for annotation in record.annotations)
+    options = pipeline.options() if categorised else pipeline.options(pool_categories=True)
+    predict = partial(pipeline.extractor.predict_records, gold, options)
+    scores = score_on_gold_aspects(gold, predict(gold_aspects=True)) if task == "asmote" else {}
+    return as_task(predict(), task), task, scores
 
 
 def _read_gold(args: argparse.Namespace) -> tuple[list[Record], str]:
     if args.gold:
-        records = read_records(args.gold)
+        records = read_records(args.gold, label_options(args))
         return records, task_of(records)
     # Imported here, so that the other commands do not wait for `datasets`.
     from absa_extract.data.catalogue import find_corpus
@@ -70,7 +96,9 @@ def _read_gold(args: argparse.Namespace) -> tuple[list[Record], str]:
 def _read_predictions(args: argparse.Namespace, gold: Sequence[Record]) -> Annotations:
     if args.threshold is not None or args.domain is not None:
         raise ValueError("--threshold and --domain steer a model. A file of predictions is scored as it is.")
-    predicted = read_records(args.predictions, gold=False)
+    predicted = read_records(
+        args.predictions, LabelOptions(sentiments=args.sentiments, keep_scores=True, allow_absent=True)
+    )
     if len(predicted) != len(gold):
         raise ValueError(
             f"{args.predictions} has {len(predicted)} rows and the gold has {len(gold)}. They must pair up."
@@ -90,9 +118,19 @@ def _table(scores: dict[str, Any]) -> str:
         "by strings": {name.removeprefix("string_"): value for name, value in scores.items() if "string_" in name},
         **{name.upper().replace("_", "&"): subset for name, subset in scores.get("subsets", {}).items()},
     }
-    lines = [f"{scores['task'].upper():12}{'precision':>10}{'recall':>10}{'F1':>10}{'gold':>8}{'predicted':>11}"]
+    lines = _rate_lines(scores["task"].upper(), rows)
+    lines += [f"{label:44}{100 * scores[name]:8.2f}" for name, label in _PARTS.items() if name in scores]
+    for title, name in (("Element", "elements"), ("Category", "categories")):
+        lines += ["", *_rate_lines(title, scores[name])] if scores[name] else []
+    return "\n".join(
+        [*lines, "", "Errors: " + ", ".join(f"{count} {kind}" for kind, count in scores["errors"].items())]
+    )
+
+
+def _rate_lines(title: str, rows: dict[str, Any]) -> list[str]:
+    width = max(22, *map(len, rows))
+    lines = [f"{title:{width}}{'precision':>10}{'recall':>10}{'F1':>10}{'gold':>8}{'predicted':>11}"]
     for name, row in rows.items():
         rates = "".join(f"{100 * row[rate]:10.2f}" for rate in ("precision", "recall", "f1"))
-        lines.append(f"{name:12}{rates}{row['gold']:8}{row['predicted']:11}")
-    lines += [f"{label:32}{100 * scores[name]:10.2f}" for name, label in _PARTS.items() if name in scores]
-    return "\n".join(lines)
+        lines.append(f"{name:{width}}{rates}{row['gold']:8}{row['predicted']:11}")
+    return lines

@@ -1,77 +1,188 @@
-"""Extract tuples from a file of reviews, as JSON Lines."""
+"""Extract tuples from a file of reviews. Run the same command again to resume."""
 
 import argparse
-import codecs
+import hashlib
+import json
+import logging
 import shutil
 import sys
+import time
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import tee
+from contextlib import ExitStack, contextmanager
+from itertools import chain, islice, tee
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
+from absa_extract.apps import results
+from absa_extract.apps.checkpoints import Checkpoints
 from absa_extract.apps.loading import MODEL_HELP, add_inference_options, load_pipeline
-from absa_extract.apps.output import json_line, open_output
-from absa_extract.apps.tables import FORMATS, ReviewFile, Row
-from absa_extract.core.lines import DEFAULT_ENCODING
+from absa_extract.apps.ranks import Ranks
+from absa_extract.apps.reviews import Survey, blocks, sound_reviews, survey
+from absa_extract.apps.table_options import add_table_options, refuse_to_replace
+from absa_extract.data.tables.files import TABLE_FORMATS, TableFile
+from absa_extract.data.tables.writers import check_fits_excel, json_line, replacing
+from absa_extract.hf.pipelines import ExtractionPipeline
 from absa_extract.hf.registration import PIPELINES
 
-_OTHER_OUTPUTS = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".gz", ".html")
+logger = logging.getLogger(__name__)
+
+SOME_ROWS_BROKEN = 3
+_UNWRITABLE = (".xls", ".xlsm", ".xlsb", ".ods", ".gz", ".zip", ".html")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, help="a .txt (one review per line), .csv, .tsv or .jsonl file; - for stdin")
-    parser.add_argument("-o", "--output", type=Path, help="a JSON Lines file (default: standard output)")
+    parser.add_argument("input", type=Path, help="CSV, TSV, Excel, Parquet, JSON, JSON Lines or text; - for stdin")
+    parser.add_argument(
+        "-o", "--output", type=Path, help=".jsonl, .parquet, .csv, .tsv or .xlsx (default: JSON Lines on stdout)"
+    )
     parser.add_argument("--model", help=MODEL_HELP)
-    parser.add_argument("--text-column", help="the column that holds the reviews (default: text, review or the like)")
     parser.add_argument("--task", choices=PIPELINES, help="quadruples or triplets (default: the model's own)")
     parser.add_argument("--aspect", action="append", help="judge only this aspect; may be repeated")
-    parser.add_argument("--format", choices=sorted(set(FORMATS.values())), help="(default: by the file's ending)")
-    parser.add_argument("--encoding", type=_encoding, default=DEFAULT_ENCODING, help="of the input (default: UTF-8)")
+    parser.add_argument("--restart", action="store_true", help="discard what a stopped run left, and start again")
+    parser.add_argument("--format", choices=sorted(set(TABLE_FORMATS.values())), help="(default: by the file's ending)")
+    add_table_options(parser)
     add_inference_options(parser)
 
 
-def run(args: argparse.Namespace) -> None:
-    file_format = args.format or FORMATS.get(args.input.suffix.lower())
-    if file_format is None:
-        raise ValueError(
-            f"Cannot tell how to read {args.input}. Save it as CSV, plain text or JSON Lines, "
-            "or pass --format if it already is."
-        )
-    if args.output is not None:
-        if args.output.exists() and args.input.exists() and args.output.samefile(args.input):
-            raise ValueError(f"The output would replace the input, {args.input}. Choose another name.")
-        if args.output.suffix.lower() in _OTHER_OUTPUTS:
-            raise ValueError(f"The output is JSON Lines. Call it {args.output.with_suffix('.jsonl')}.")
+def run(args: argparse.Namespace) -> int:
+    started, ranks, output = time.monotonic(), Ranks(args.device), args.output
+    refuse_to_replace(output, args.input)
+    if output and (output.suffix.lower() in _UNWRITABLE or output.is_dir()):
+        raise ValueError(f"Cannot write {output}. Name a file that ends in .jsonl, .parquet, .csv, .tsv or .xlsx.")
+    streaming = output is None or (output.exists() and not output.is_file())
+    if ranks.count > 1 and (streaming or not args.input.is_file()):
+        raise ValueError("Several processes need an input file and an output file (-o) that all of them can reach.")
+    args.device = ranks.device
 
     with _rereadable(args.input) as path:
-        reviews = ReviewFile(path, file_format, args.text_column, args.encoding)
-        total = sum(1 for _ in reviews)  # finds a bad row in seconds, not hours into the run
-        extract = load_pipeline(args, args.task, aspects=args.aspect)
-        rows, for_texts = tee(reviews)
-        results = zip(rows, extract(text for _, text in for_texts), strict=True)
-        # A bar between lines of results would garble both.
-        hide_bar = args.output is None and sys.stdout.isatty()
-        with open_output(args.output) as output:
-            for (columns, text), annotations in tqdm(
-                results, total=total, unit="review", smoothing=0, disable=hide_bar
-            ):
-                output.write(json_line(_output_row(columns, text, annotations)))
+        table = TableFile(path, args.format, args.text_column, args.encoding, args.sheet)
+        found = survey(table)
+        if output and output.suffix.lower() == ".xlsx":
+            check_fits_excel(found.reviews + 1, len(found.types), found.longest_text)
+        pipeline = load_pipeline(args, args.task, aspects=args.aspect)
+        tally: Counter[str] = Counter()
+        if streaming:
+            _stream(table, found, pipeline, output, tally)
+        else:
+            _run_in_blocks(table, found, pipeline, args, ranks, tally)
+    logger.info("%s", _summary(found, tally, time.monotonic() - started, output))
+    return SOME_ROWS_BROKEN if found.broken and ranks.is_first else 0
 
 
-def _output_row(columns: Row, text: str, annotations: list[dict[str, Any]]) -> Row:
-    """The row's own columns and ours. One of its own with one of our names becomes `input_<name>`."""
-    ours = {"text": text, "annotations": annotations}
-    row = {}
-    for name, value in columns.items():
-        free = name
-        while free in ours or (free != name and free in columns):
-            free = f"input_{free}"
-        row[free] = value
-    return row | ours
+def _stream(
+    table: TableFile, found: Survey, pipeline: ExtractionPipeline, pipe: Path | None, tally: Counter[str]
+) -> None:
+    reviews, for_texts = tee(sound_reviews(table))
+    lines = map(json_line, pipeline(review.text for review in for_texts))
+    # A bar between lines of results would garble both.
+    shown = _bar(found, iterable=lines, disable=pipe is None and sys.stdout.isatty())
+    with ExitStack() as stack:
+        file = stack.enter_context(pipe.open("wb")) if pipe else sys.stdout.buffer
+        results.write_json_lines(file, zip(reviews, _tallied(shown, tally), strict=True), found)
+        file.flush()
+
+
+def _run_in_blocks(
+    table: TableFile,
+    found: Survey,
+    pipeline: ExtractionPipeline,
+    args: argparse.Namespace,
+    ranks: Ranks,
+    tally: Counter[str],
+) -> None:
+    """Each process takes every n-th block that is not saved yet. The first then joins all blocks, in order."""
+    saved, identity = Checkpoints(args.output), _identity(table, pipeline, args)
+    with ExitStack() as stack:
+        done = 0
+        if ranks.is_first:
+            stack.enter_context(_locked(saved))
+            saved.begin(identity, restart=args.restart)
+            if done := saved.count():
+                logger.info("Resuming: %s reviews are done.", f"{done:,}")
+        ranks.wait()
+        own = islice(enumerate(blocks(table)), ranks.index, None, ranks.count)
+        pending, for_texts = tee(block for block in own if not saved.has(block[0]))
+        extracted = pipeline(chain.from_iterable(texts for _, texts in for_texts))
+        with _bar(found, initial=done, disable=not ranks.is_first) as bar:
+            for index, texts in pending:
+                saved.save(index, list(map(json_line, islice(extracted, len(texts)))))
+                bar.update(min(len(texts) * ranks.count, found.reviews - bar.n))
+        ranks.wait()
+        if ranks.is_first:
+            if _digest(table.path) != identity["input"]:
+                raise ValueError(f"{args.input} changed during the run. Run the command again with --restart.")
+            _assemble(table, found, pipeline, saved, args.output, tally)
+            saved.remove()
+
+
+def _assemble(
+    table: TableFile, found: Survey, pipeline: ExtractionPipeline, saved: Checkpoints, output: Path, tally: Counter[str]
+) -> None:
+    suffix = output.suffix.lower()
+    rows = zip(sound_reviews(table), _tallied(saved.lines(), tally), strict=True)
+    if suffix == ".xlsx":
+        check_fits_excel(1 + sum(len(results.flat_tuples(json.loads(own))) or 1 for own in saved.lines()), 0, 0)
+    with replacing(output, scratch=saved.folder) as partial:
+        if suffix in results.FLAT_FORMATS:
+            results.write_flat(partial, suffix, rows, found)
+        elif suffix == ".parquet":
+            results.write_parquet(partial, rows, found, table, pipeline.tuple_shape())
+        else:
+            with partial.open("wb") as file:
+                results.write_json_lines(file, rows, found)
+
+
+def _identity(table: TableFile, pipeline: ExtractionPipeline, args: argparse.Namespace) -> dict[str, Any]:
+    model: Any = pipeline.model
+    described = [model.fingerprint(), model.config.to_json_string(), sorted(pipeline.tokenizer.get_vocab().items())]  # type: ignore[union-attr]
+    chosen = ("format", "text_column", "encoding", "sheet", "task", "aspect", "domain", "threshold", "pool_categories")
+    return {
+        "input": _digest(table.path),
+        "model": hashlib.sha256(ascii(described).encode()).hexdigest(),
+        "options": [getattr(args, name) for name in (*chosen, "backend", "precision")],
+    }
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _bar(found: Survey, **options: Any) -> Any:
+    return tqdm(
+        total=found.reviews, unit="review", smoothing=0, mininterval=0.5 if sys.stderr.isatty() else 10, **options
+    )
+
+
+def _tallied(lines: Iterator[bytes], tally: Counter[str]) -> Iterator[bytes]:
+    for line in lines:
+        # Within a JSON string, these quotes would be escaped.
+        count = line.count(b'"score": ') - line.count(b'"mentioned": ')
+        tally["tuples"] += count
+        tally["empty"] += not count
+        yield line
+
+
+def _summary(found: Survey, tally: Counter[str], seconds: float, output: Path | None) -> str:
+    summary = f"{found.reviews:,} reviews gave {tally['tuples']:,} tuples in {tqdm.format_interval(seconds)}"
+    summary += f"; {tally['empty']:,} gave none." + (f" Wrote {output}." if output else "")
+    return summary + (f" Broken rows left out: {found.broken:,}; they are listed above." if found.broken else "")
+
+
+@contextmanager
+def _locked(saved: Checkpoints) -> Iterator[None]:
+    saved.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        lock = FileLock(saved.lock_file).acquire(blocking=False)
+    except Timeout:
+        raise ValueError(f"Another run is writing to {saved.folder}. Wait for it, or choose another output.") from None
+    with lock:
+        yield
 
 
 @contextmanager
@@ -81,15 +192,7 @@ def _rereadable(path: Path) -> Iterator[Path]:
         yield path
         return
     with TemporaryDirectory() as folder, sys.stdin.buffer if str(path) == "-" else path.open("rb") as stream:
-        copy = Path(folder) / "input"
+        copy = Path(folder) / ("stdin" if str(path) == "-" else path.name)
         with copy.open("wb") as file:
             shutil.copyfileobj(stream, file)
         yield copy
-
-
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise argparse.ArgumentTypeError(f"unknown encoding {name!r}; try cp1252 or utf-16") from None
-    return DEFAULT_ENCODING if codecs.lookup(name).name == "utf-8" else name

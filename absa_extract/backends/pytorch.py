@@ -1,39 +1,76 @@
 """Run a model's own PyTorch modules."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
-from transformers import PreTrainedTokenizerBase
 
-from absa_extract.core.inference import Arrays, Extractor
-from absa_extract.models.base import AbsaModel
+from absa_extract.core.inference import Arrays
+from absa_extract.models.base import AbsaModel, check_choice
+
+PRECISIONS = ("float32", "bfloat16")
+_IMPORTING_PROCESS = os.getpid()
+
+
+def usable_threads() -> int:
+    """PyTorch's thread count. A forked process drops to one, since OpenMP hangs there on its parent's threads."""
+    if os.getpid() != _IMPORTING_PROCESS and torch.get_num_threads() > 1:
+        torch.set_num_threads(1)
+    return torch.get_num_threads()
+
+
+def has_fast_bf16(device_type: str) -> bool:
+    """Emulated bf16 is slower than float32, so only native instructions count."""
+    if device_type == "cpu":
+        return bool(torch.cpu._is_avx512_bf16_supported())
+    return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
 class TorchBackend:
     """Takes and returns NumPy arrays. The encoder's states stay on the model's device."""
 
-    def __init__(self, model: Any) -> None:
+    workers = 0  # PyTorch spreads each batch over the cores itself
+
+    def __init__(self, model: Any, *, bf16: bool = False) -> None:
         self.model = model
+        self.bf16 = bf16
 
-    @torch.inference_mode()
+    @property
+    def batch_pieces(self) -> int:
+        return 1024 if self.model.device.type == "cpu" else 32_768
+
+    def is_current(self) -> bool:
+        return True
+
     def tag(self, inputs: Arrays) -> tuple[Any, np.ndarray]:
-        state, logits = self._evaluating().tag(**self._tensors(inputs))
-        return state, logits.cpu().numpy()
+        with self._running():
+            state, logits = self.model.tag(**self._tensors(inputs))
+        return state, logits.float().cpu().numpy()
 
-    @torch.inference_mode()
     def classify(self, state: Any, candidates: Arrays) -> Arrays:
-        outputs = self._evaluating().classify(state, **self._tensors(candidates))
-        return {name: tensor.cpu().numpy() for name, tensor in outputs.items()}
+        with self._running():
+            outputs = self.model.classify(state, **self._tensors(candidates))
+        return {name: tensor.float().cpu().numpy() for name, tensor in outputs.items()}
 
-    def _evaluating(self) -> Any:
-        """A model in the middle of training, or just after it, would apply dropout."""
-        return self.model.eval() if self.model.training else self.model
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        usable_threads()
+        if self.model.training:  # in the middle of training, or just after it, dropout would apply
+            self.model.eval()
+        with torch.inference_mode(), torch.autocast(self.model.device.type, torch.bfloat16, enabled=self.bf16):
+            yield
 
     def _tensors(self, arrays: Arrays) -> dict[str, torch.Tensor]:
         device = self.model.device
         return {name: torch.as_tensor(array, device=device) for name, array in arrays.items()}
 
 
-def torch_extractor(model: AbsaModel, tokenizer: PreTrainedTokenizerBase) -> Extractor:
-    return Extractor(model.make_processor(tokenizer), TorchBackend(model))
+def torch_backend(model: AbsaModel, precision: str | None = None) -> TorchBackend:
+    """By default, a GPU with native instructions computes in bfloat16, and a CPU in float32."""
+    if precision is None:
+        precision = "bfloat16" if model.device.type == "cuda" and has_fast_bf16("cuda") else "float32"
+    check_choice("precision", precision, PRECISIONS)
+    return TorchBackend(model, bf16=precision == "bfloat16")

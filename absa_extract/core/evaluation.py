@@ -15,6 +15,13 @@ def task_of(records: Sequence[Record]) -> str:
     return "asmote" if grouped and all(annotation.category is None for annotation in annotations) else "acos"
 
 
+def task_for(model_task: str, records: Sequence[Record]) -> str:
+    """What a model is scored on. AGF has no categories or implicit aspects, and its labels may have no opinions."""
+    if model_task != "asmote":
+        return task_of(records)
+    return "asmote" if any(own.opinions for record in records for own in record.annotations) else "atsa"
+
+
 def score_predictions(records: Sequence[Record], predicted: Annotations, task: str) -> dict[str, Any]:
     """The task's scores; for ASMOTE also `ate_f1` and `aste_f1`."""
     gold = [record.annotations for record in records]

@@ -1,18 +1,21 @@
 """The one inference loop: encode, tag, propose, classify, decode."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from absa_extract.core.readings import Finding, Reading
 from absa_extract.core.records import Annotation, Record, Span
-from absa_extract.core.windows import Window, WindowCutter, WordRange
+from absa_extract.core.windows import Window, WindowCutter
 
 Arrays = dict[str, np.ndarray]
 SCORE_DIGITS = 4
+_FEWEST_PIECES_TO_SHARE = 128  # below this, handing a batch to another thread costs more than it saves
 
 
 @dataclass(frozen=True)
@@ -21,36 +24,44 @@ class Options:
 
     Attributes:
         threshold: Keep tuples that score above this. `None` is the model's own, tuned on dev.
-        batch_size: Windows in one encoder pass.
-        domain: Use only the categories of this domain.
+        batch_size: Windows in one batch. `None` fills the backend's budget of word pieces.
+        domain: Use only the categories of this domain. Without it, a model that can tell picks one for each text.
         pool_categories: Score a tuple's best category by the sum over all, so that doubt about the category
             alone does not drop it. Always so for named aspects, which often fit no category well.
     """
 
     threshold: float | None = None
-    batch_size: int = 32
+    batch_size: int | None = None
     domain: str | None = None
     pool_categories: bool = False
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not (isinstance(self.threshold, Real) and 0 <= self.threshold <= 1):
             raise ValueError(f"threshold is a number from 0 to 1, not {self.threshold!r}.")
-        if not isinstance(self.batch_size, Integral) or self.batch_size < 1:
+        if self.batch_size is not None and (not isinstance(self.batch_size, Integral) or self.batch_size < 1):
             raise ValueError(f"batch_size is a whole number of 1 or more, not {self.batch_size!r}.")
 
 
-class Finding(NamedTuple):
-    """A predicted tuple in the word indices of one window."""
+class Chunk(NamedTuple):
+    """Texts that are batched together. `aspects` holds for each the only aspects to judge."""
 
-    aspect: WordRange | None
-    opinions: tuple[WordRange, ...]
-    category: str | None
-    sentiment: str
-    score: float
+    texts: Sequence[str]
+    aspects: Sequence[Sequence[Span]] | None = None
 
 
 class Backend(Protocol):
     """Runs the network."""
+
+    @property
+    def batch_pieces(self) -> int:
+        """The word pieces, padding included, that make a good batch."""
+
+    @property
+    def workers(self) -> int:
+        """How many threads should feed it batches. With 0, only the caller's may."""
+
+    def is_current(self) -> bool:
+        """Whether it still computes what the model would."""
 
     def tag(self, inputs: Arrays) -> tuple[Any, np.ndarray]:
         """Return whatever `classify` needs from the encoder, and the tag logits."""
@@ -67,13 +78,28 @@ class Processor(Protocol):
     def encode(self, windows: Sequence[Window]) -> Arrays:
         """The input of `tag`. Empty if there is nothing to tag."""
 
+    def domain_evidence(self, windows: Sequence[Window], tag_logits: Any) -> np.ndarray | None:
+        """Each window's log-probability of each domain, if the model can tell."""
+
+    def choose_domains(self, evidence: np.ndarray) -> list[str]:
+        """The domain of each text, from the sum of its windows' evidence, `(n_texts, n_domains)`."""
+
     def propose(self, windows: Sequence[Window], tag_logits: Any, options: Options) -> Iterator[Arrays]:
         """Yield the candidates to classify, in groups of bounded size."""
 
+    def shortlist(self, candidates: Arrays, outputs: Arrays, options: Options) -> tuple[Arrays, Arrays]:
+        """Drop the candidates that cannot give a finding. The rest wait until the domains are known."""
+
     def decode(
-        self, windows: Sequence[Window], candidates: Arrays, outputs: Arrays, options: Options
+        self, windows: Sequence[Window], candidates: Arrays, outputs: Arrays, options: Options, wanted: np.ndarray
     ) -> Iterator[tuple[int, Finding]]:
-        """Yield each finding with the index of its window."""
+        """Yield each finding with the index of its window, for the windows that `wanted` marks."""
+
+
+class _Classified(NamedTuple):
+    windows: Sequence[Window]
+    evidence: np.ndarray | None
+    groups: list[tuple[Arrays, Arrays]]
 
 
 @dataclass(frozen=True)
@@ -95,25 +121,29 @@ class Extractor:
         Args:
             aspects: For each text, the only aspects to judge. One that gets no tuple is neutral, with score 0.
         """
-        self.check(options)
-        cutter = self.processor.cutter
-        windows_by_text = cutter.cut(texts) if aspects is None else cutter.cut_around(texts, aspects)
-        distinct = {window.key: window for windows in windows_by_text for window in windows}
-        by_length = sorted(distinct.values(), key=lambda window: window.piece_count)
+        [readings] = self.stream([Chunk(texts, aspects)], options)
+        return [reading.annotations() for reading in readings]
 
-        findings: dict[object, list[Finding]] = {key: [] for key in distinct}
-        for first in range(0, len(by_length), options.batch_size):
-            batch = by_length[first : first + options.batch_size]
-            inputs = self.processor.encode(batch)
-            state, tag_logits = self.backend.tag(inputs) if inputs else (None, None)
-            for candidates in self.processor.propose(batch, tag_logits, options):
-                outputs = self.backend.classify(state, candidates)
-                for row, finding in self.processor.decode(batch, candidates, outputs, options):
-                    findings[batch[row].key].append(finding)
-        return [
-            _annotations([(window, finding) for window in windows for finding in findings[window.key]], named)
-            for windows, named in zip(windows_by_text, aspects or [()] * len(texts), strict=True)
-        ]
+    def stream(self, chunks: Iterable[Chunk], options: Options) -> Iterator[list[Reading]]:
+        """Read each chunk. While the backend's workers run one, this thread cuts the next and decodes the last."""
+        self.check(options)
+        if not self.backend.workers:
+            yield from (self._start(chunk, options, None)() for chunk in chunks)
+            return
+        pool = ThreadPoolExecutor(self.backend.workers)  # which starts no thread until it is given work
+        running: list[Callable[[], list[Reading]]] = []
+        try:
+            try:
+                for chunk in chunks:
+                    running.append(self._start(chunk, options, pool))
+                    if len(running) > 1:
+                        yield running.pop(0)()
+            except Exception:  # what came before a bad text is still delivered
+                yield from (finish() for finish in running)
+                raise
+            yield from (finish() for finish in running)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
     def predict_records(
         self, records: Sequence[Record], options: Options, *, gold_aspects: bool = False
@@ -128,24 +158,74 @@ class Extractor:
             predicted.update(zip(chosen, self(texts, replace(options, domain=domain), aspects), strict=True))
         return [predicted[index] for index in range(len(records))]
 
+    def _start(self, chunk: Chunk, options: Options, pool: Executor | None) -> Callable[[], list[Reading]]:
+        """Set the network going on a chunk's distinct windows. The result waits for it and decodes."""
+        cutter = self.processor.cutter
+        by_text = cutter.cut(chunk.texts) if chunk.aspects is None else cutter.cut_around(chunk.texts, chunk.aspects)
+        distinct: dict[Hashable, tuple[int, Window]] = {}
+        numbers = [[distinct.setdefault(own.key, (len(distinct), own))[0] for own in windows] for windows in by_text]
+        windows = [window for _, window in distinct.values()]
+        batches = self._batches(np.array([window.piece_count for window in windows]), options)
+        run = pool.map if pool and len(batches) > 1 else map
+        classified = run(partial(self._classify, options), [[windows[own] for own in batch] for batch in batches])
+
+        def finish() -> list[Reading]:
+            domains, findings = self._decode(list(zip(batches, classified, strict=True)), numbers, options)
+            texts = zip(chunk.texts, by_text, numbers, domains, chunk.aspects or [()] * len(numbers), strict=True)
+            return [
+                Reading(text, domain, windows, [findings.get((number, domain), ()) for number in own], named)
+                for text, windows, own, domain, named in texts
+            ]
+
+        return finish
+
+    def _batches(self, lengths: np.ndarray, options: Options) -> list[list[int]]:
+        """Windows of similar length, the longest first. Few windows make small batches, so that no worker idles."""
+        order, batches = np.argsort(-lengths, kind="stable").tolist(), []
+        budget = self.backend.batch_pieces
+        if self.backend.workers > 1:
+            budget = min(budget, max(_FEWEST_PIECES_TO_SHARE, int(lengths.sum()) // self.backend.workers))
+        first = 0
+        while first < len(order):
+            size = options.batch_size or max(1, budget // int(lengths[order[first]]))
+            batches.append(order[first : first + size])
+            first += size
+        return batches
+
+    def _classify(self, options: Options, windows: Sequence[Window]) -> _Classified:
+        processor = self.processor
+        inputs = processor.encode(windows)
+        state, tag_logits = self.backend.tag(inputs) if inputs else (None, None)
+        evidence = processor.domain_evidence(windows, tag_logits) if options.domain is None else None
+        groups = [
+            processor.shortlist(candidates, self.backend.classify(state, candidates), options)
+            for candidates in processor.propose(windows, tag_logits, options)
+        ]
+        return _Classified(windows, evidence, groups)
+
+    def _decode(
+        self, batches: list[tuple[list[int], _Classified]], numbers: list[list[int]], options: Options
+    ) -> tuple[Sequence[str | None], dict[tuple[int, str | None], list[Finding]]]:
+        """Each text's domain, and the findings of each window in the domains of the texts that hold it."""
+        order = [number for batch, _ in batches for number in batch]
+        held = np.array([number for own in numbers for number in own], dtype=int)
+        holders = np.repeat(np.arange(len(numbers)), list(map(len, numbers)))
+        domains: Sequence[str | None] = [options.domain] * len(numbers)
+        if evidence := [own.evidence for _, own in batches if own.evidence is not None]:
+            totals = np.zeros((len(numbers), evidence[0].shape[1]))
+            np.add.at(totals, holders, np.concatenate(evidence)[np.argsort(order)][held])
+            domains = self.processor.choose_domains(totals)
+
+        findings: dict[tuple[int, str | None], list[Finding]] = {}
+        for domain in set(domains):
+            wanted, own_options = np.zeros(len(order), dtype=bool), replace(options, domain=domain)
+            wanted[held[np.array([own == domain for own in domains])[holders]]] = True
+            for batch, (windows, _, groups) in batches:
+                for group in groups if wanted[batch].any() else ():
+                    for row, finding in self.processor.decode(windows, *group, own_options, wanted[batch]):
+                        findings.setdefault((batch[row], domain), []).append(finding)
+        return domains, findings
+
 
 def _explicit_aspects(record: Record) -> list[Span]:
     return [annotation.aspect for annotation in record.annotations if annotation.aspect]
-
-
-def _annotations(findings: Iterable[tuple[Window, Finding]], named: Iterable[Span]) -> list[Annotation]:
-    """Map findings back to the text. A tuple found twice keeps its best score."""
-    scores: dict[tuple[Span | None, tuple[Span, ...], str | None, str], float] = {}
-    for window, finding in findings:
-        aspect = window.to_span(finding.aspect) if finding.aspect else None
-        opinions = tuple(dict.fromkeys(map(window.to_span, finding.opinions)))
-        key = (aspect, opinions, finding.category, finding.sentiment)
-        scores[key] = max(finding.score, scores.get(key, 0.0))
-    answered = {key[0] for key in scores}
-    scores |= {(span, (), None, "neutral"): 0.0 for span in named if span not in answered}
-    return sorted((Annotation(*key, score) for key, score in scores.items()), key=_position)
-
-
-def _position(annotation: Annotation) -> tuple[Any, ...]:
-    starts = [span.start for span in annotation.spans]
-    return (*starts, math.inf), annotation.category or "", annotation.sentiment

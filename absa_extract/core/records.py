@@ -1,5 +1,6 @@
 """The one record type for gold data, predictions and scoring, and its JSON form."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
@@ -57,6 +58,11 @@ class Record:
     domain: str | None = None
 
 
+def category_name(name: str) -> str:
+    """`name` in the spelling of the ACOS corpora: `Audio/Sound#Tone quality` is `AUDIO_SOUND#TONE_QUALITY`."""
+    return re.sub(r"[\s/-]+", "_", name.strip()).upper()
+
+
 def quad_to_json(annotation: Annotation) -> dict[str, Any]:
     """Write an annotation with at most one opinion as the quadruple pipeline returns it."""
     return {
@@ -78,6 +84,19 @@ def triplet_to_json(annotation: Annotation) -> dict[str, Any]:
     }
 
 
+def record_to_json(record: Record) -> dict[str, Any]:
+    """A line of our JSON Lines. An opinion that is not labelled has no key."""
+    annotations = []
+    for annotation in record.annotations:
+        value = quad_to_json(annotation)
+        if annotation.opinions is None or len(annotation.opinions) > 1:
+            del value["opinion"]
+        if annotation.opinions and len(annotation.opinions) > 1:
+            value["opinions"] = list(map(_span_to_json, annotation.opinions))
+        annotations.append(value)
+    return {"text": record.text, **({"domain": record.domain} if record.domain else {}), "annotations": annotations}
+
+
 def _span_to_json(span: Span | None) -> dict[str, Any] | None:
     if span is None:
         return None
@@ -88,8 +107,8 @@ def _score_to_json(annotation: Annotation) -> dict[str, float]:
     return {} if annotation.score is None else {"score": annotation.score}
 
 
-def annotation_from_json(value: Any, text: str | None = None) -> Annotation:
-    """Read one tuple. With `text`, offsets must slice to the stated strings."""
+def annotation_from_json(value: Any) -> Annotation:
+    """Read one tuple, as a pipeline or a corpus gives it."""
     if not isinstance(value, Mapping) or not {"aspect", "sentiment"} <= value.keys():
         raise ValueError(
             f'each annotation needs "aspect" (null if implicit) and "sentiment", but found {value!r:.200}.'
@@ -107,47 +126,27 @@ def annotation_from_json(value: Any, text: str | None = None) -> Annotation:
     if opinions is not None and not isinstance(opinions, list | tuple):
         raise ValueError(f'"opinions" is a list of spans, not {opinions!r:.200}.')
     return Annotation(
-        aspect=None if value["aspect"] is None else _span_from_json(value["aspect"], text),
-        opinions=None if opinions is None else tuple(_span_from_json(span, text) for span in opinions),
+        aspect=None if value["aspect"] is None else span_from_json(value["aspect"]),
+        opinions=None if opinions is None else tuple(span_from_json(span) for span in opinions),
         category=category and category.strip(),
         sentiment=sentiment,
     )
 
 
-def record_from_json(row: Any) -> Record:
-    """Read a data set row or a line of JSON Lines."""
-    if not isinstance(row, Mapping) or not {"text", "annotations"} <= row.keys():
-        raise ValueError(f'each row needs "text" and "annotations", but found {row!r:.200}.')
-    text, annotations, domain = row["text"], row["annotations"], row.get("domain")
-    text = "" if text is None else text
-    if not isinstance(text, str):
-        raise ValueError(f'"text" is a string, not {text!r:.200}.')
-    if not isinstance(annotations, list | tuple):
-        raise ValueError(f'"annotations" is a list, not {annotations!r:.200}. Use [] for a text with no tuples.')
-    return Record(
-        text,
-        tuple(annotation_from_json(value, text) for value in annotations),
-        domain if isinstance(domain, str) else None,
-    )
-
-
-def _span_from_json(value: Any, text: str | None) -> Span:
+def span_from_json(value: Any, text: str | None = None) -> Span:
+    """With `text`, the offsets must slice to the stated string."""
     if isinstance(value, str) and value.strip():
         return Span(value)
     if isinstance(value, Mapping):
         stated, start, end = value.get("text"), value.get("start"), value.get("end")
         if isinstance(stated, str) and start is None and end is None:
-            return _span_from_json(stated, text)
+            return span_from_json(stated, text)
         if isinstance(stated, str) and isinstance(start, Integral) and isinstance(end, Integral):
             span = Span(stated, int(start), int(end))
+            fix = "Correct them, or give the string alone."
+            if text is not None and (selected := text[span.start : span.end]) != stated:
+                raise ValueError(f"the offsets {start}:{end} select {selected!r:.200}, not {stated!r:.200}. {fix}")
             if not stated.strip() or span.start < 0 or span.end - span.start != len(stated):
-                raise ValueError(
-                    f"the offsets {start}:{end} do not fit the span {stated!r}. Correct them, or give the string alone."
-                )
-            if text is not None and text[span.start : span.end] != stated:
-                raise ValueError(
-                    f"the offsets {start}:{end} select {text[span.start : span.end]!r}, not {stated!r}. "
-                    "Correct them, or give the string alone."
-                )
+                raise ValueError(f"the offsets {start}:{end} do not fit the span {stated!r:.200}. {fix}")
             return span
     raise ValueError(f'a span is {{"text", "start", "end"}}, a string or null (implicit), not {value!r:.200}.')

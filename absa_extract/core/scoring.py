@@ -1,9 +1,9 @@
 """The one scorer: each text's tuples are a set, a match is exact, and the average is micro."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from typing import Any, NamedTuple
 
-from absa_extract.core.records import Annotation, Span
+from absa_extract.core.records import Annotation, Span, category_name
 from absa_extract.core.words import comparable
 
 Annotations = Sequence[Sequence[Annotation]]  # one sequence per text
@@ -32,14 +32,17 @@ TASKS = {
 }
 
 
-class _Item(NamedTuple):
-    """What has to be equal for a match."""
+class Item(NamedTuple):
+    """What has to be equal for a match. An element that is implicit or not judged is `None`."""
 
     text_index: int
     aspect: Hashable
     opinion: Hashable
     category: str | None
     sentiment: str | None
+
+
+Items = dict[Item, Annotation]  # each with the tuple that it came from
 
 
 def score(gold: Annotations, predicted: Annotations, task: str = "acos") -> dict[str, Any]:
@@ -50,69 +53,44 @@ def score(gold: Annotations, predicted: Annotations, task: str = "acos") -> dict
         offsets; the same by strings as `string_…`; and for "acos", each of the four `subsets`.
         If any span has no offsets, everything is by strings. `match` says which.
     """
-    if task not in TASKS:
-        raise ValueError(f"Unknown task {task!r}. Choose from: {', '.join(TASKS)}.")
-    if len(gold) != len(predicted):
-        raise ValueError(f"There are gold labels for {len(gold)} texts but predictions for {len(predicted)}.")
-    rules = _as_annotated(task, [annotation for row in gold for annotation in row])
-
-    def item_sets(key: Callable[[Span], Hashable]) -> list[set[_Item]]:
-        return [set(_items(rows, rules, key)) for rows in (gold, predicted)]
-
-    placed = all(span.placed for row in (*gold, *predicted) for annotation in row for span in annotation.spans)
-    by_strings = item_sets(lambda span: comparable(span.text))
-    strict = item_sets(lambda span: (span.start, span.end)) if placed else by_strings
-    scores: dict[str, Any] = {**_rates(*strict), "task": task, "match": "offsets" if placed else "strings"}
-    scores |= {f"string_{name}": value for name, value in _rates(*by_strings).items()}
+    strict, by_strings = (judged(gold, predicted, task, by_strings=own) for own in (False, True))
+    scores: dict[str, Any] = rates(*map(set, strict))
+    scores |= {"task": task, "match": "offsets" if _all_placed(gold, predicted) else "strings"}
+    scores |= {f"string_{name}": value for name, value in rates(*map(set, by_strings)).items()}
     if task == "acos":
         scores["subsets"] = {
-            name: _rates(*({item for item in items if _explicit(item) == kind} for items in strict))
+            name: rates(*({item for item in items if _explicit(item) == kind} for items in strict))
             for name, kind in SUBSETS.items()
         }
     return scores
 
 
-def _as_annotated(task: str, gold: list[Annotation]) -> _Task:
-    """Leave out what the gold never annotates, since no prediction of it could be judged."""
-    rules = TASKS[task]
-    if all(annotation.category is None for annotation in gold):
-        rules = rules._replace(category=False)
-    if task == "acos" and gold and all(annotation.opinions is None for annotation in gold):
-        rules = rules._replace(opinions="none")
-    if task == "aste" and all(annotation.aspect for annotation in gold):
-        rules = rules._replace(implicit_aspects=False)
-    return rules
+def f1(gold: Annotations, predicted: Annotations, task: str) -> float:
+    return rates(*map(set, judged(gold, predicted, task)))["f1"]
 
 
-def _items(rows: Annotations, rules: _Task, key: Callable[[Span], Hashable]) -> Iterator[_Item]:
-    for index, row in enumerate(rows):
-        for annotation in _united(row) if rules.opinions == "all" else row:
-            if not (annotation.aspect or rules.implicit_aspects) or (rules.needs_opinion and not annotation.opinions):
-                continue
-            opinions = [key(span) for span in annotation.opinions or ()] if rules.opinions != "none" else []
-            for opinion in [frozenset(opinions)] if rules.opinions == "all" else opinions or [None]:
-                yield _Item(
-                    index,
-                    key(annotation.aspect) if annotation.aspect else None,
-                    opinion,
-                    annotation.category if rules.category else None,
-                    annotation.sentiment if rules.sentiment else None,
-                )
+def verdicts(gold: Annotations, predicted: Annotations, task: str) -> list[tuple[Annotation, bool]]:
+    """Each predicted tuple that `task` judges, and whether it is right."""
+    expected, found = judged(gold, predicted, task)
+    return [(annotation, item in expected) for item, annotation in found.items()]
 
 
-def _united(row: Sequence[Annotation]) -> list[Annotation]:
-    """Join the tuples that share an aspect and a sentiment, as the AGF paper does for ASTE systems."""
-    opinions: dict[tuple[Span | None, str], list[Span]] = {}
-    for annotation in row:
-        opinions.setdefault((annotation.aspect, annotation.sentiment), []).extend(annotation.opinions or ())
-    return [Annotation(aspect, tuple(spans), None, sentiment) for (aspect, sentiment), spans in opinions.items()]
+def judged(gold: Annotations, predicted: Annotations, task: str, *, by_strings: bool = False) -> tuple[Items, Items]:
+    """The items of the gold and of the predictions: by offsets if all spans have them, or else by strings."""
+    if task not in TASKS:
+        raise ValueError(f"Unknown task {task!r}. Choose from: {', '.join(TASKS)}.")
+    if len(gold) != len(predicted):
+        raise ValueError(f"There are gold labels for {len(gold)} texts but predictions for {len(predicted)}.")
+    by_offsets = not by_strings and _all_placed(gold, predicted)
+
+    def key(span: Span) -> Hashable:
+        return (span.start, span.end) if by_offsets else comparable(span.text)
+
+    rules = _as_annotated(task, gold)
+    return dict(_items(gold, rules, key)), dict(_items(predicted, rules, key))
 
 
-def _explicit(item: _Item) -> tuple[bool, bool]:
-    return item.aspect is not None, item.opinion is not None
-
-
-def _rates(gold: set[_Item], predicted: set[_Item]) -> dict[str, float]:
+def rates(gold: Set[Any], predicted: Set[Any]) -> dict[str, float]:
     correct = len(gold & predicted)
     return {
         "precision": correct / len(predicted) if correct else 0.0,
@@ -122,3 +100,55 @@ def _rates(gold: set[_Item], predicted: set[_Item]) -> dict[str, float]:
         "predicted": len(predicted),
         "gold": len(gold),
     }
+
+
+def _all_placed(gold: Annotations, predicted: Annotations) -> bool:
+    return all(span.placed for row in (*gold, *predicted) for annotation in row for span in annotation.spans)
+
+
+def _as_annotated(task: str, gold: Annotations) -> list[_Task]:
+    """For each text, leave out what its gold does not annotate, since no prediction of that could be judged."""
+    everything = [annotation for row in gold for annotation in row]
+    rules = TASKS[task]
+    if task == "aste" and all(annotation.aspect for annotation in everything):
+        rules = rules._replace(implicit_aspects=False)
+
+    def reduced(annotations: Sequence[Annotation], lacking: Callable[[Iterator[bool]], bool]) -> _Task:
+        no_opinions = task == "acos" and annotations and lacking(own.opinions is None for own in annotations)
+        no_categories = lacking(own.category is None for own in annotations)
+        return rules._replace(
+            category=rules.category and not no_categories, opinions="none" if no_opinions else rules.opinions
+        )
+
+    without_tuples = reduced(everything, all)
+    return [reduced(row, any) if row else without_tuples for row in gold]
+
+
+def _items(rows: Annotations, rules: list[_Task], key: Callable[[Span], Hashable]) -> Iterator[tuple[Item, Annotation]]:
+    for index, (row, own) in enumerate(zip(rows, rules, strict=True)):
+        for annotation in _united(row) if own.opinions == "all" else row:
+            if not (annotation.aspect or own.implicit_aspects) or (own.needs_opinion and not annotation.opinions):
+                continue
+            opinions = [key(span) for span in annotation.opinions or ()] if own.opinions != "none" else []
+            aspect = key(annotation.aspect) if annotation.aspect else None
+            category = category_name(annotation.category) if own.category and annotation.category else None
+            for opinion in [frozenset(opinions)] if own.opinions == "all" else opinions or [None]:
+                yield (
+                    Item(index, aspect, opinion, category, annotation.sentiment if own.sentiment else None),
+                    annotation,
+                )
+
+
+def _united(row: Sequence[Annotation]) -> list[Annotation]:
+    """Join the tuples that share an aspect and a sentiment, as the AGF paper does for ASTE systems."""
+    groups: dict[tuple[Span | None, str], list[Annotation]] = {}
+    for annotation in row:
+        groups.setdefault((annotation.aspect, annotation.sentiment), []).append(annotation)
+    return [
+        Annotation(aspect, tuple(span for own in group for span in own.opinions or ()), None, sentiment, group[0].score)
+        for (aspect, sentiment), group in groups.items()
+    ]
+
+
+def _explicit(item: Item) -> tuple[bool, bool]:
+    return item.aspect is not None, item.opinion is not None

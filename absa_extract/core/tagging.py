@@ -9,6 +9,7 @@ from absa_extract.core.windows import WordRange
 ASPECT, OPINION = 0, 1
 BIOES_TAGS = ("O", "B-A", "I-A", "E-A", "S-A", "B-O", "I-O", "E-O", "S-O")
 BIO_TAGS = ("B", "I", "O")
+NOT_ASPECT_TAG = len(BIOES_TAGS)  # O or an opinion tag, where the labels do not say which
 IGNORED_TAG = -100  # what torch's cross-entropy skips
 
 _AS_BIO = {"B": "B", "S": "B", "I": "I", "E": "I", "O": "O"}

@@ -17,5 +17,6 @@ def group_by_aspect(annotations: Iterable[Annotation]) -> list[Annotation]:
     for group in groups.values():
         best = max(group, key=lambda member: member.score or 0)
         opinions = sorted({span for member in group for span in member.opinions or ()}, key=lambda span: span[1:])
-        triplets.append(Annotation(best.aspect, tuple(opinions), None, best.sentiment, best.score))
+        known = None if all(member.opinions is None for member in group) else tuple(opinions)
+        triplets.append(Annotation(best.aspect, known, None, best.sentiment, best.score))
     return triplets

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from absa_extract.core.records import Annotation, Record, Span
-from absa_extract.core.sentences import sentence_starts
+from absa_extract.core.sentences import untied_starts
 from absa_extract.core.words import Word, split_words, widen_to_compounds
 
 MAX_CHARACTERS = 1_000_000
@@ -119,9 +119,7 @@ class WindowCutter:
         return cache
 
     def _windows(self, record: Record, words: list[Word], pieces: tuple[Pieces, ...]) -> Iterator[Window]:
-        starts = sentence_starts(record.text, words)
-        if record.annotations:
-            starts = _untied(starts, words, record)
+        starts = untied_starts(record, words)
         pieces_before = list(accumulate(map(len, pieces), initial=0))
         for first, sentence_stop in pairwise([0, *starts, len(words)]):
             while first < sentence_stop:
@@ -129,18 +127,6 @@ class WindowCutter:
                 stop = sentence_stop if stop >= sentence_stop else _cut_point(words, first, stop)
                 yield Window(record.text, words[first:stop], pieces[first:stop])
                 first = stop
-
-
-def _untied(starts: list[int], words: list[Word], record: Record) -> list[int]:
-    """Drop the sentence starts inside a gold tuple. A wholly implicit tuple belongs to the whole text."""
-    offsets = [words[start].start for start in starts]
-    tied: set[int] = set()
-    for annotation in record.annotations:
-        if not (spans := [span for span in annotation.spans if span.placed]):
-            return []
-        low, high = min(span.start for span in spans), max(span.end for span in spans)
-        tied.update(starts[bisect_right(offsets, low) : bisect_left(offsets, high)])
-    return [start for start in starts if start not in tied]
 
 
 def _cut_point(words: list[Word], first: int, limit: int) -> int:

@@ -30,7 +30,7 @@ class CorpusBuilder(datasets.GeneratorBasedBuilder):
     def _digest(self) -> str:
         """The cache of `datasets` notices neither other files nor other parsing code, unless told."""
         digest = hashlib.sha256(repr(self.corpus.sources).encode())
-        for module in sorted(Path(__file__).parent.glob("*.py")):
+        for module in sorted(Path(__file__).parent.rglob("*.py")):
             digest.update(module.read_bytes())
         return digest.hexdigest()[:16]
 

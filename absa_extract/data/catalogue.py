@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from absa_extract.core.records import Record
-from absa_extract.data.formats import read_acos, read_asmote, read_asqp, read_aste, read_memd
+from absa_extract.data.formats import read_acos, read_asmote, read_asqp, read_aste, read_memd, read_phone
 from absa_extract.data.sources import Source, fetch, pinned_sources
 
 
@@ -45,6 +45,7 @@ _ASTE = Family("xuuuluuu/SemEval-Triplet-data", "Xu et al. (2020), from SemEval 
 _ASQP = Family("IsakZhang/ABSA-QUAD", "Zhang et al. (2021)", read_asqp, "acos")
 _MEMD = Family("NUSTM/MEMD-ABSA", "the MEMD-ABSA authors", read_memd, "acos", ("Train", "Dev", "Test"))
 _DMASTE = Family("NJUNLP/DMASTE", "the DMASTE authors", read_aste, "aste")
+_PHONE = Family("Datastory-CN/ASQP-Datasets", "the ASQP-Datasets authors", read_phone, "acos")
 
 _SEMEVAL = {
     "14res": ("SemEval-2014-Task-4-REST", "restaurant"),
@@ -65,6 +66,7 @@ CORPORA = {
         for name, (_, domain) in _SEMEVAL.items()
     },
     **{f"asqp-{name}": Corpus(_ASQP, f"data/{name}/{{}}.txt", "restaurant") for name in ("rest15", "rest16")},
+    "asqp-phone": Corpus(_PHONE, "en-Phone/{}.txt", "phone"),
     **{
         f"memd-{domain}": Corpus(_MEMD, f"MEMD_ABSA_Dataset/{domain.title()}/{{}}.json", domain)
         for domain in ("restaurant", "hotel", "clothing", "books")

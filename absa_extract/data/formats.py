@@ -1,25 +1,19 @@
-"""One reader per format of the public corpora. Their files are checked by SHA-256, so they are trusted."""
+"""The readers of the public corpora. Their files are checked by SHA-256, so they are trusted."""
 
 import json
 from ast import literal_eval
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from absa_extract.core.records import SENTIMENTS, Annotation, Record, Span
-from absa_extract.data.spans import place_spans, word_span
-
-_SHORT_SENTIMENTS = {sentiment[:3].upper(): sentiment for sentiment in SENTIMENTS}
+from absa_extract.core.records import SENTIMENTS, Annotation, Record, Span, annotation_from_json, category_name
+from absa_extract.data.labels.checking import SENTIMENT_SPELLINGS
+from absa_extract.data.labels.research import Parsed, parse_acos, parse_asqp, parse_aste
+from absa_extract.data.spans import place_counting, trimmed, word_span
 
 
 def read_acos(content: str) -> Iterator[Record]:
-    """`text<TAB>3,4 FOOD#QUALITY 2 2,3<TAB>…`: aspect, category, sentiment, opinion; `-1,-1` is implicit."""
-    for line in _lines(content):
-        text, *fields = line.split("\t")
-        quads = []
-        for aspect, category, sentiment, opinion in map(str.split, fields):
-            spans = (_words(text, *map(int, indices.split(","))) for indices in (aspect, opinion))
-            quads.append(_quad(next(spans), next(spans), category, SENTIMENTS[int(sentiment)]))
-        yield _record(text, quads)
+    return _parsed(content, parse_acos)
 
 
 def read_asmote(content: str) -> Iterator[Record]:
@@ -42,36 +36,32 @@ def read_asmote(content: str) -> Iterator[Record]:
 
 
 def read_aste(content: str) -> Iterator[Record]:
-    """`text####[([1], [3, 4], 'NEG')]`. ASTE lists every word, DMASTE the first and last; `[-1]` is implicit."""
-    for line in _lines(content):
-        text, triplets, *_ = line.split("####")
-        yield _record(
-            text,
-            (
-                _quad(
-                    _words(text, aspect[0], aspect[-1] + 1),
-                    _words(text, opinion[0], opinion[-1] + 1),
-                    None,
-                    _SHORT_SENTIMENTS[sentiment],
-                )
-                for aspect, opinion, sentiment in literal_eval(triplets)
-            ),
-        )
+    return _parsed(content, parse_aste)
 
 
 def read_asqp(content: str) -> Iterator[Record]:
-    """`text####[['soup', 'food quality', 'negative', 'cold']]`. Categories get the ACOS spelling."""
+    """Categories get the ACOS spelling."""
+    for record in _parsed(content, parse_asqp):
+        quads = (replace(own, category=(own.category or "").upper().replace(" ", "#")) for own in record.annotations)
+        yield _record(record.text, quads)
 
-    def span(string: str) -> Span | None:
-        return None if string == "NULL" else Span(string.strip())
+
+def read_phone(content: str) -> Iterator[Record]:
+    """`text####[['Price#Price', '4,9', '-1,-1', '2']]`, in characters. Categories get the ACOS spelling."""
+
+    def span(text: str, offsets: str) -> Span | None:
+        start, end = map(int, offsets.split(","))
+        return None if start < 0 or not text[start:end].strip() else trimmed(Span.cut(text, start, end))
 
     for line in _lines(content):
         text, fields = line.split("####")
-        quads = (
-            _quad(span(aspect), span(opinion), category.upper().replace(" ", "#"), sentiment)
-            for aspect, category, sentiment, opinion in literal_eval(fields)
+        yield _record(
+            text,
+            (
+                _quad(span(text, aspect), span(text, opinion), category_name(category), SENTIMENTS[int(sentiment)])
+                for category, aspect, opinion, sentiment in literal_eval(fields)
+            ),
         )
-        yield place_spans(_record(text, quads))
 
 
 def read_memd(content: str) -> Iterator[Record]:
@@ -79,10 +69,16 @@ def read_memd(content: str) -> Iterator[Record]:
 
     def quad(text: str, fields: dict[str, Any]) -> Annotation:
         aspect, opinion = (_words(text, fields[role]["from"], fields[role]["to"]) for role in ("aspect", "opinion"))
-        return _quad(aspect, opinion, fields["category"], _SHORT_SENTIMENTS[fields["sentiment"]])
+        return _quad(aspect, opinion, fields["category"], SENTIMENT_SPELLINGS[fields["sentiment"].lower()])
 
     for row in json.loads(content):
         yield _record(row["raw_words"], (quad(row["raw_words"], fields) for fields in row["quadruples"]))
+
+
+def _parsed(content: str, parse: Callable[[str], Parsed]) -> Iterator[Record]:
+    for text, tuples in map(parse, _lines(content)):
+        spelt = (value | {"sentiment": SENTIMENT_SPELLINGS[value["sentiment"].lower()]} for value in tuples)
+        yield _record(text, place_counting(text, list(map(annotation_from_json, spelt)))[0])
 
 
 def _lines(content: str) -> Iterator[str]:
@@ -90,7 +86,6 @@ def _lines(content: str) -> Iterator[str]:
 
 
 def _words(text: str, first: int, stop: int) -> Span | None:
-    # One opinion in Restaurant-ACOS train is written "3,3" for "3,4".
     return None if first < 0 else word_span(text, first, max(stop, first + 1))
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from absa_extract.core.records import Record
+from absa_extract.core.sentences import split_record
 
 _DEV_SHARE = 0.1
 
@@ -18,6 +19,17 @@ def fingerprint(text: str) -> str:
 def without(records: Iterable[Record], held_out: Iterable[Record]) -> list[Record]:
     seen = {fingerprint(record.text) for record in held_out}
     return [record for record in records if fingerprint(record.text) not in seen]
+
+
+def sentences_without(records: Iterable[Record], held_out: Iterable[Record]) -> list[Record]:
+    """As `without`, for corpora that cut their texts differently: a shared sentence is enough to leave a record out."""
+    seen = {own for record in held_out for own in _fingerprints(record.text)}
+    return [record for record in records if seen.isdisjoint(_fingerprints(record.text))]
+
+
+def _fingerprints(text: str) -> set[str]:
+    sentences = (sentence.text for sentence in split_record(Record(text)))
+    return {fingerprint(own) for own in (text, *sentences) if any(map(str.isalnum, own))}
 
 
 def split_off_dev(records: Sequence[Record]) -> list[Record]:

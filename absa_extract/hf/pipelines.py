@@ -1,15 +1,18 @@
 """The two pipelines: thin adapters over the inference loop."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
 from transformers import Pipeline
 
-from absa_extract.backends.pytorch import torch_extractor
-from absa_extract.core.inference import Options
+from absa_extract.backends.choice import choose_backend
+from absa_extract.backends.pytorch import torch_backend
+from absa_extract.core.inference import Chunk, Extractor, Options
 from absa_extract.core.mentions import find_mentions
+from absa_extract.core.readings import Reading
 from absa_extract.core.records import Annotation, Span, quad_to_json, triplet_to_json
 from absa_extract.core.triplets import group_by_aspect
 from absa_extract.core.windows import check_length
@@ -31,7 +34,15 @@ class ExtractionPipeline(Pipeline):
     _load_tokenizer = True  # type: ignore[assignment]
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
 
-    def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any = None,
+        *,
+        backend: str | None = None,
+        precision: str | None = None,
+        **kwargs: Any,
+    ) -> None:
         if not isinstance(model, AbsaModel):
             raise ValueError(
                 f"{type(model).__name__} is not an absa_extract model. Leave model= out to use the bundled one, "
@@ -41,10 +52,21 @@ class ExtractionPipeline(Pipeline):
             raise ValueError("A model object needs its tokenizer: pipeline(task, model=model, tokenizer=tokenizer).")
         kwargs.pop("local_files_only", None)  # `pipeline()` uses it, and then passes it on
         super().__init__(model, tokenizer, **kwargs)
-        self.extractor = torch_extractor(model, tokenizer)
+        self._extractor = Extractor(model.make_processor(tokenizer), choose_backend(self.model, backend, precision))
         if self._batch_size is not None:
             self._forward_params["batch_size"] = self._batch_size
         self.options()
+
+    @property
+    def extractor(self) -> Extractor:
+        """Once the model's weights have changed, as by training, PyTorch takes over from the exported graphs."""
+        if not self._extractor.backend.is_current():
+            model: Any = self.model
+            self._extractor = replace(self._extractor, backend=torch_backend(model))
+        return self._extractor
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_extractor": self.extractor}
 
     def __call__(self, inputs: Any, **options: Any) -> Any:  # type: ignore[override]
         """Extract from one text, or from each of many.
@@ -59,7 +81,8 @@ class ExtractionPipeline(Pipeline):
         chosen = self.options(**options)
         if isinstance(inputs, str):
             check_length(inputs)
-            return next(self._stream([inputs], aspects, chosen))
+            [tuples] = self._stream([inputs], aspects, chosen)
+            return tuples
         texts = checked_texts(inputs)
         if isinstance(inputs, Iterator):
             return self._stream(texts, aspects, chosen)
@@ -68,8 +91,21 @@ class ExtractionPipeline(Pipeline):
     def options(self, **options: Any) -> Options:
         """The options given to `pipeline()`, overridden by `options` and checked against the model."""
         chosen = Options(**(self._forward_params | self._sanitize_parameters(**options)[1]))
-        self.extractor.check(chosen)
+        self._extractor.check(chosen)
         return chosen
+
+    def tuple_shape(self) -> dict[str, Any]:
+        """A made-up result in which every field is filled, to take a table's column types from."""
+        span = Span("a", 0, 1)
+        annotations = [Annotation(span, (span,), "A#B", "neutral", 0.5)]
+        if self._preprocess_params.get("aspects") is None:
+            return self.postprocess(annotations)[0]
+        return self._answer("a", {span}, annotations)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """Upload the model with its tokenizer and card. `options` are those of the model's `push_to_hub`."""
+        model: Any = self.model
+        return model.push_to_hub(repo_id, tokenizer=self.tokenizer, **options)
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         known = [*(field.name for field in fields(Options)), "aspects"]
@@ -80,21 +116,29 @@ class ExtractionPipeline(Pipeline):
         return ({"aspects": _checked_names(options.pop("aspects"))} if "aspects" in options else {}), options, {}
 
     def _stream(self, texts: Iterable[str], aspects: list[str] | None, options: Options) -> Iterator[Tuples]:
-        for some_texts in in_chunks(texts):
-            chunk = self.preprocess(some_texts, aspects)
-            for index, annotations in enumerate(self._forward(chunk, options)):
-                if chunk.mentions is None or aspects is None:
+        waiting: deque[_Chunk] = deque()
+
+        def chunks() -> Iterator[Chunk]:
+            for some_texts in in_chunks(texts):
+                waiting.append(chunk := self.preprocess(some_texts, aspects))
+                spans = [list(chain.from_iterable(own)) for own in chunk.mentions or ()]
+                yield Chunk(chunk.texts, spans or None)
+
+        for readings in self._forward(chunks(), options):
+            mentions = waiting.popleft().mentions
+            for index, reading in enumerate(readings):
+                annotations = reading.annotations()
+                if mentions is None or aspects is None:
                     yield self.postprocess(annotations)
                 else:
-                    named = zip(aspects, chunk.mentions[index], strict=True)
+                    named = zip(aspects, mentions[index], strict=True)
                     yield [self._answer(name, set(spans), annotations) for name, spans in named]
 
     def preprocess(self, texts: list[str], aspects: list[str] | None) -> _Chunk:  # type: ignore[override]
         return _Chunk(texts, None if aspects is None else [find_mentions(text, aspects) for text in texts])
 
-    def _forward(self, chunk: _Chunk, options: Options) -> list[list[Annotation]]:  # type: ignore[override]
-        spans = None if chunk.mentions is None else [list(chain.from_iterable(named)) for named in chunk.mentions]
-        return self.extractor(chunk.texts, options, spans)
+    def _forward(self, chunks: Iterable[Chunk], options: Options) -> Iterator[list[Reading]]:  # type: ignore[override]
+        return self.extractor.stream(chunks, options)
 
     def postprocess(self, annotations: Sequence[Annotation]) -> Tuples:  # type: ignore[override]
         raise NotImplementedError
@@ -125,7 +169,8 @@ class AsmotePipeline(ExtractionPipeline):
     """(aspect, sentiment, opinions) triplets, from an AGF model or from an iACOS model's quadruples."""
 
     def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
-        super().__init__(model, tokenizer, **{"pool_categories": True} | kwargs)  # a triplet has no category
+        kwargs.setdefault("pool_categories", True)  # a triplet has no category
+        super().__init__(model, tokenizer, **kwargs)
 
     def postprocess(self, annotations: Sequence[Annotation]) -> Tuples:  # type: ignore[override]
         return [triplet_to_json(triplet) for triplet in group_by_aspect(annotations)]

@@ -1,16 +1,14 @@
 """Make the models and tasks known to `transformers`."""
 
 import logging
-from pathlib import Path
 from typing import Any
 
 from transformers import AutoConfig, AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from absa_extract.hf.pipelines import AcosPipeline, AsmotePipeline
-from absa_extract.models.architectures import ARCHITECTURES
+from absa_extract.models.architectures import ARCHITECTURES, BUNDLED_MODEL
 
-BUNDLED_MODEL = str(Path(__file__).parents[1] / "pretrained")
 PIPELINES: dict[str, Any] = {"acos": AcosPipeline, "asmote": AsmotePipeline}
 
 

@@ -9,8 +9,8 @@ from typing import Any
 from absa_extract.core.windows import check_length
 
 # Texts are sorted by length within a chunk. Its size bounds memory, whatever the size of the input.
-_CHUNK_CHARACTERS = 200_000
-_CHUNK_TEXTS = 2048
+_CHUNK_CHARACTERS = 100_000
+_CHUNK_TEXTS = 1024
 
 
 def checked_texts(inputs: Any) -> Iterator[str]:

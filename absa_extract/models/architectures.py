@@ -9,6 +9,7 @@ from absa_extract.models.agf.modeling import AgfModel
 from absa_extract.models.iacos.modeling import IacosModel
 
 ARCHITECTURES: dict[str, Any] = {"iacos": IacosModel, "agf": AgfModel}
+BUNDLED_MODEL = str(Path(__file__).parents[1] / "pretrained")
 
 
 def model_type_of(name_or_path: str) -> str:

@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from transformers import TrainingArguments
 
+from absa_extract.backends.pytorch import has_fast_bf16
+
 
 def training_arguments(output_dir: str | Path, *, with_dev: bool = True, **overrides: Any) -> TrainingArguments:
     """Defaults for a MiniLM-size encoder. With a dev set, the epoch with the best dev F1 is kept."""
@@ -18,7 +20,7 @@ def training_arguments(output_dir: str | Path, *, with_dev: bool = True, **overr
         "weight_decay": 0.01,
         "warmup_steps": 0.1,
         "use_cpu": on_cpu,
-        "bf16": _has_fast_bf16(on_cpu),
+        "bf16": has_fast_bf16("cpu" if on_cpu else "cuda"),
         "logging_strategy": "epoch",
         "save_strategy": "epoch",
         "save_total_limit": 2,
@@ -27,10 +29,3 @@ def training_arguments(output_dir: str | Path, *, with_dev: bool = True, **overr
         defaults |= {"eval_strategy": "epoch", "load_best_model_at_end": True, "metric_for_best_model": "f1"}
     settings: dict[str, Any] = defaults | overrides
     return TrainingArguments(output_dir=str(output_dir), **settings)
-
-
-def _has_fast_bf16(on_cpu: bool) -> bool:
-    """Emulated bf16 is slower than float32, so only native instructions count."""
-    if on_cpu:
-        return bool(torch.cpu._is_avx512_bf16_supported())
-    return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)

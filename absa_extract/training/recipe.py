@@ -1,7 +1,7 @@
 """Recipes: YAML files that say which model to build and how to train it."""
 
 import dataclasses
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +20,14 @@ class Recipe:
 
     Attributes:
         architecture: `iacos` or `agf`.
-        encoder: The Hub id or folder to start from.
+        encoder: The Hub id or folder to start from, or `bundled`.
         vectors: A GloVe-format file, which AGF can start from instead.
         config: Settings of the model's configuration.
         training: Settings of `TrainingArguments`, over those of `training_arguments`.
-        head_learning_rate, adversarial_distance, stage_epochs, patience: As in `AbsaTrainer`.
+        fit_schedule: Let the sizes of the data and the encoder choose what `training` leaves unset.
+        freeze_embeddings: Leave iACOS's word embeddings as they are, which saves time with a large vocabulary.
+        encoder_dropout: Off, training is faster, and text that is seen only a few times needs none.
+        head_learning_rate, adversarial_distance, stage_epochs, patience, calibrate: As in `AbsaTrainer`.
         balance_domains: Repeat the smaller domains within each epoch.
         stored_dtype: `float16` halves the saved weights. They load as float32 either way.
     """
@@ -34,10 +37,14 @@ class Recipe:
     vectors: str | None = None
     config: dict[str, Any] = field(default_factory=dict)
     training: dict[str, Any] = field(default_factory=dict)
+    fit_schedule: bool = False
+    freeze_embeddings: bool = False
+    encoder_dropout: bool = True
     head_learning_rate: float = 1e-3
     adversarial_distance: float = 0.0
     stage_epochs: dict[str, float] = field(default_factory=dict)
     patience: int | None = None
+    calibrate: bool = False
     balance_domains: bool = False
     stored_dtype: str = "float32"
 
@@ -56,6 +63,21 @@ def load_recipe(name_or_path: str) -> Recipe:
     _check_settings(name_or_path, recipe.config, ARCHITECTURES[recipe.architecture].config_class)
     _check_settings(name_or_path, recipe.training, TrainingArguments)
     return recipe
+
+
+def adjusted_recipe(
+    name_or_path: str,
+    *,
+    model: str | None = None,
+    vectors: str | None = None,
+    epochs: int | None = None,
+    seed: int | None = None,
+) -> Recipe:
+    """A recipe with what the caller chose in place of its own settings."""
+    recipe = load_recipe(name_or_path)
+    chosen = {name: own for name, own in (("num_train_epochs", epochs), ("seed", seed)) if own is not None}
+    recipe = replace(recipe, training=recipe.training | chosen, stage_epochs={} if epochs else recipe.stage_epochs)
+    return replace(recipe, encoder=model, vectors=vectors) if model or vectors else recipe
 
 
 def _check_settings(recipe: str, settings: dict[str, Any], owner: Any) -> None:

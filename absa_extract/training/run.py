@@ -3,55 +3,84 @@
 import hashlib
 import logging
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoTokenizer, PreTrainedTokenizerBase, set_seed
+from transformers import PreTrainedTokenizerBase, TrainingArguments, set_seed
 
-from absa_extract.core.records import Record
-from absa_extract.data.catalogue import find_corpus
+from absa_extract.data.labels.checking import LabelOptions
 from absa_extract.data.splits import balance_domains, without
-from absa_extract.models.agf.modeling import AgfModel
-from absa_extract.models.architectures import ARCHITECTURES, model_type_of
 from absa_extract.models.base import AbsaModel
+from absa_extract.models.hub import model_files
 from absa_extract.training.arguments import training_arguments
-from absa_extract.training.card import write_model_card
-from absa_extract.training.recipe import Recipe
-from absa_extract.training.trainer import AbsaTrainer
+from absa_extract.training.recipe import Recipe, adjusted_recipe
+from absa_extract.training.schedule import fitted_schedule
+from absa_extract.training.starting import initial_model
+from absa_extract.training.trainer import AbsaTrainer, card_scores
+from absa_extract.training.training_data import TrainingData
 
 logger = logging.getLogger(__name__)
 
-_CHECKPOINTS = "unfinished-run"
+UNFINISHED = "unfinished-run"
 
 
-@dataclass(frozen=True)
-class TrainingData:
-    """`datasets` names the public corpora that the records came from, for the model card."""
+def fine_tune(
+    train: Any,
+    output: str | Path,
+    *,
+    dev: Any = None,
+    test: Any = None,
+    model: str | Path | None = None,
+    recipe: str = "fine-tune",
+    epochs: int | None = None,
+    seed: int | None = None,
+    overwrite: bool = False,
+    **reading: Any,
+) -> dict[str, float]:
+    """Do what `absa-extract train --train` does, and return the dev scores.
 
-    train: list[Record]
-    dev: list[Record]
-    datasets: Sequence[str] = ()
+    Args:
+        train, dev, test: Each a path, a `Dataset`, a DataFrame or a list of rows.
+        reading: The options of `LabelOptions`, such as `sentiments`.
+    """
+    chosen = adjusted_recipe(recipe, model=str(model) if model else None, epochs=epochs, seed=seed)
+    data = TrainingData.from_labels(train, dev, test, LabelOptions(**reading))
+    return run_recipe(chosen, data, Path(output), overwrite=overwrite)
 
-    @classmethod
-    def from_corpora(cls, names: Sequence[str]) -> "TrainingData":
-        """Join the corpora, leaving every test sentence out of both splits."""
-        train, dev, test = (
-            [record for name in names for record in find_corpus(name).records(split)]
-            for split in ("train", "validation", "test")
-        )
-        kept = without(train, test)
-        logger.info("Left out %d training texts that are also in a test set.", len(train) - len(kept))
-        return cls(kept, without(dev, test), names)
+
+def require_free(output: Path, *, overwrite: bool) -> None:
+    if not overwrite and output.exists() and any(path.name != UNFINISHED for path in output.iterdir()):
+        raise ValueError(f"{output} is not empty. Choose another folder, or pass --overwrite.")
 
 
 def run_recipe(recipe: Recipe, data: TrainingData, output: Path, *, overwrite: bool = False) -> dict[str, float]:
     """Train and save into `output`. Returns the dev scores."""
-    checkpoints = output / _CHECKPOINTS
-    if not overwrite and output.exists() and any(path != checkpoints for path in output.iterdir()):
-        raise ValueError(f"{output} is not empty. Choose another folder, or pass --overwrite.")
+    require_free(output, overwrite=overwrite)
+    # Only the same recipe on the same data finds these checkpoints again.
+    run_folder = output / UNFINISHED / hashlib.sha256(ascii((recipe, data)).encode()).hexdigest()[:16]
+    trainer = _trainer(recipe, data, run_folder)
+    trainer.train(resume_from_checkpoint=True)
+
+    provenance = trainer.model.config.provenance
+    provenance["corpora"] = {**provenance.get("corpora", {}), **data.corpora}
+    provenance["own_labels"] = data.own_labels or provenance.get("own_labels", False)
+    if data.dev:
+        provenance["scores"] = {data.dev_name: provenance["scores"]["dev"]}
+    if data.test:
+        provenance["scores"]["test"] = card_scores(trainer.scores_on(data.test))
+    trainer.accelerator.wait_for_everyone()
+    if trainer.args.should_save:
+        _save(
+            trainer.model, trainer.tokenizer_in_use, run_folder / "model", output, getattr(torch, recipe.stored_dtype)
+        )
+        shutil.rmtree(output / UNFINISHED)
+    scores = "".join(f" {name.capitalize()} F1: {100 * own['f1']:.2f}." for name, own in provenance["scores"].items())
+    logger.info("Saved the model in %s.%s", output, scores)
+    return trainer.dev_metrics
+
+
+def _trainer(recipe: Recipe, data: TrainingData, folder: Path) -> AbsaTrainer:
     train = without(data.train, data.dev)
     if not any(record.annotations for record in train):
         raise ValueError("There is no tuple to train on among the texts that are not in the dev set.")
@@ -59,15 +88,15 @@ def run_recipe(recipe: Recipe, data: TrainingData, output: Path, *, overwrite: b
         "Training on %d texts and selecting on %d. %d training texts are held out for being in the dev set.",
         *(len(train), len(data.dev), len(data.train) - len(train)),
     )
-
-    # Only the same recipe on the same data finds these checkpoints again.
-    run_folder = checkpoints / hashlib.sha256(ascii((recipe, data)).encode()).hexdigest()[:16]
-    args = training_arguments(run_folder, with_dev=bool(data.dev), **recipe.training)
-    set_seed(args.seed)
-    model, tokenizer = _initial_model(recipe, train, data.dev)
-    trainer = AbsaTrainer(
+    set_seed(recipe.training.get("seed", TrainingArguments.seed))
+    model, tokenizer = initial_model(recipe, train, data.dev)
+    settings = recipe.training
+    if recipe.fit_schedule:
+        width = model.config.get_text_config().hidden_size
+        settings = fitted_schedule(len(train), len(data.dev), width, settings.get("num_train_epochs")) | settings
+    return AbsaTrainer(
         model,
-        args,
+        training_arguments(folder, with_dev=bool(data.dev), **settings),
         processing_class=tokenizer,
         train_dataset=balance_domains(train) if recipe.balance_domains else train,
         eval_dataset=data.dev or None,
@@ -75,53 +104,18 @@ def run_recipe(recipe: Recipe, data: TrainingData, output: Path, *, overwrite: b
         adversarial_distance=recipe.adversarial_distance,
         stage_epochs=recipe.stage_epochs,
         patience=recipe.patience,
+        calibrate=recipe.calibrate,
     )
-    trainer.train(resume_from_checkpoint=True)
-
-    trainer.accelerator.wait_for_everyone()
-    if args.should_save:
-        _save(model, output, getattr(torch, recipe.stored_dtype))
-        tokenizer.save_pretrained(output)
-        write_model_card(
-            output, model.config, dev_metrics=trainer.dev_metrics, encoder=recipe.encoder, datasets=data.datasets
-        )
-        shutil.rmtree(checkpoints)
-    return trainer.dev_metrics
 
 
-def _initial_model(
-    recipe: Recipe, train: Sequence[Record], dev: Sequence[Record]
-) -> tuple[AbsaModel, PreTrainedTokenizerBase]:
-    if recipe.vectors is not None:
-        if recipe.architecture != "agf":
-            raise ValueError("Only AGF runs on word vectors. Leave --vectors out, or add --recipe agf.")
-        return AgfModel.from_vectors(recipe.vectors, (record.text for record in (*train, *dev)), **recipe.config)
-    if recipe.encoder is None:
-        raise ValueError("This recipe names no encoder. Pass --model ENCODER or, for AGF, --vectors FILE.")
-
-    model_type = model_type_of(recipe.encoder)
-    if model_type in ARCHITECTURES:
-        if model_type != recipe.architecture:
-            raise ValueError(f"{recipe.encoder} is an {model_type} model. Pass one of the {model_type} recipes.")
-        model = ARCHITECTURES[model_type].from_pretrained(recipe.encoder)
-    else:
-        labels = _label_settings(train) if recipe.architecture == "iacos" else {}
-        model = ARCHITECTURES[recipe.architecture].from_encoder(recipe.encoder, **(labels | recipe.config))
-    return model, AutoTokenizer.from_pretrained(recipe.encoder)
-
-
-def _label_settings(records: Sequence[Record]) -> dict[str, Any]:
-    domains: dict[str | None, set[str]] = {}
-    for record in records:
-        domains.setdefault(record.domain, set()).update(filter(None, (quad.category for quad in record.annotations)))
-    return {
-        "categories": sorted(set().union(*domains.values())),
-        "domains": {domain: sorted(categories) for domain, categories in domains.items() if domain and categories},
-    }
-
-
-def _save(model: AbsaModel, output: Path, dtype: torch.dtype) -> None:
-    weights = {
-        name: value.to(dtype) if value.is_floating_point() else value for name, value in model.state_dict().items()
-    }
-    model.save_pretrained(output, state_dict=weights)
+def _save(
+    model: AbsaModel, tokenizer: PreTrainedTokenizerBase, scratch: Path, output: Path, dtype: torch.dtype
+) -> None:
+    """Write all files before any of an older model's is touched, and leave none of those behind."""
+    weights = {name: own.to(dtype) if own.is_floating_point() else own for name, own in model.state_dict().items()}
+    tokenizer.save_pretrained(scratch)
+    model.save_pretrained(scratch, state_dict=weights)
+    for path in model_files(output):
+        path.unlink()
+    for path in sorted(scratch.iterdir(), key=lambda own: own.name == "README.md"):
+        path.replace(output / path.name)

@@ -41,7 +41,7 @@ class StageTrainer(RecordTrainer):
         super().__init__(
             stage,
             args,
-            extractor=Extractor(processor, TorchBackend(stage)),
+            extractor=Extractor(processor, TorchBackend(stage, bf16=args.bf16)),
             collate=processor.collate if stage.name == "aspects" else processor.collate_marked,
             head_learning_rate=parent.head_learning_rate,
             patience=parent.patience,

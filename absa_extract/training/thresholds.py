@@ -5,9 +5,10 @@ from itertools import repeat
 
 from absa_extract.core.evaluation import as_task
 from absa_extract.core.records import Record
-from absa_extract.core.scoring import Annotations, score
+from absa_extract.core.scoring import Annotations, f1
 
 THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7)
+_FEWEST_TUPLES, _UNTUNED = 5, 0.4  # a handful of tuples cannot choose a threshold
 _FEWEST_DOMAIN_TEXTS = 100  # with fewer, a domain's own threshold would be mostly noise
 
 
@@ -21,11 +22,11 @@ def above(predicted: Annotations, thresholds: Iterable[float]) -> Annotations:
 
 def best_threshold(records: Sequence[Record], predicted: Annotations, task: str) -> float:
     """The threshold with the best F1. Ties go to the one nearest the paper's 0.5."""
+    if sum(len(record.annotations) for record in records) < _FEWEST_TUPLES:
+        return _UNTUNED
     gold = [record.annotations for record in records]
     nearest_first = sorted(THRESHOLDS, key=lambda threshold: abs(threshold - 0.5))
-    return max(
-        nearest_first, key=lambda threshold: score(gold, as_task(above(predicted, repeat(threshold)), task), task)["f1"]
-    )
+    return max(nearest_first, key=lambda threshold: f1(gold, as_task(above(predicted, repeat(threshold)), task), task))
 
 
 def best_domain_thresholds(

@@ -1,34 +1,41 @@
 """The `Trainer` of both models: dynamic negative pairs for iACOS, stages for AGF, tuple F1 for both."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from transformers import PreTrainedTokenizerBase, TrainingArguments
-from transformers.trainer_utils import PredictionOutput
+from transformers.trainer_utils import HubStrategy, PredictionOutput
 
 from absa_extract.backends.pytorch import TorchBackend
-from absa_extract.core.evaluation import as_task, score_model, score_predictions, task_of
+from absa_extract.core.evaluation import as_task, score_model, score_predictions, task_for
 from absa_extract.core.inference import Extractor
-from absa_extract.core.records import Record, quad_to_json, record_from_json, triplet_to_json
-from absa_extract.data.spans import place_spans
+from absa_extract.core.records import Record, quad_to_json, triplet_to_json
+from absa_extract.data.labels.checking import LabelOptions
+from absa_extract.data.labels.reading import read_records
+from absa_extract.data.labels.tabular import has_label_columns
 from absa_extract.models.agf.modeling import AgfModel
 from absa_extract.models.agf.stages import STAGES
 from absa_extract.models.base import AbsaModel, check_choice
+from absa_extract.models.iacos.scores import UNCALIBRATED
 from absa_extract.training.adversarial import nudged_uphill
 from absa_extract.training.arguments import training_arguments
 from absa_extract.training.base_trainer import RecordTrainer
-from absa_extract.training.card import has_foreign_readme, write_model_card
+from absa_extract.training.calibration import LOWEST_SCORE, fit_calibration
 from absa_extract.training.negatives import negative_pairs
 from absa_extract.training.stages import train_stages
 from absa_extract.training.thresholds import THRESHOLDS, above, best_domain_thresholds, best_threshold
+
+logger = logging.getLogger(__name__)
 
 _REPORTED = ("precision", "recall", "f1", "string_f1", "ate_f1", "aste_f1", "towe_f1", "atsa_accuracy")
 
 
 class AbsaTrainer(RecordTrainer):
-    """Trains a model on rows with `text` and `annotations`, such as those of `load_dataset`.
+    """Trains a model on labels: a split of `load_dataset`, or whatever `load_labels` reads.
 
     `eval_dataset` is the dev set: during `train()` it selects the epoch and tunes iACOS's threshold.
     `evaluate` and `predict` change nothing, so they are safe to call on a test set.
@@ -41,6 +48,7 @@ class AbsaTrainer(RecordTrainer):
             direction that hurts most. It curbs overfitting, and doubles the time.
         stage_epochs: For AGF, the epochs of `aspects`, `opinions` or `sentiment`, in place of `num_train_epochs`.
         patience: End training, or an AGF stage, after this many evaluations without a better dev score.
+        calibrate: For iACOS, fit the scores to how often tuples are right on dev, once training has ended.
     """
 
     def __init__(
@@ -49,12 +57,13 @@ class AbsaTrainer(RecordTrainer):
         args: TrainingArguments | None = None,
         *,
         processing_class: PreTrainedTokenizerBase,
-        train_dataset: Iterable[Any] | None = None,
-        eval_dataset: Iterable[Any] | None = None,
+        train_dataset: Any = None,
+        eval_dataset: Any = None,
         head_learning_rate: float = 1e-3,
         adversarial_distance: float = 0.0,
         stage_epochs: Mapping[str, float] | None = None,
         patience: int | None = None,
+        calibrate: bool = False,
         **kwargs: Any,
     ) -> None:
         if kwargs.get("compute_metrics"):
@@ -62,18 +71,27 @@ class AbsaTrainer(RecordTrainer):
         for stage in stage_epochs or ():
             check_choice("stage", stage, STAGES)
         self.adversarial_distance = adversarial_distance
+        self.calibrate = calibrate
         self.stage_epochs = stage_epochs or {}
         self.dev_metrics: dict[str, float] = {}
         self._own_callbacks = kwargs.get("callbacks") or []
+        self.tokenizer_in_use = processing_class
+        records = None if train_dataset is None else _records(train_dataset)
+        self._data_counts = _counts(records or [])
         processor = model.make_processor(processing_class)
+        args = args or training_arguments("absa-model", with_dev=eval_dataset is not None)
+        if args.push_to_hub and args.hub_strategy in (HubStrategy.CHECKPOINT, HubStrategy.ALL_CHECKPOINTS):
+            raise ValueError(
+                'Checkpoints hold pickles, which are never uploaded. Use hub_strategy="every_save" or "end".'
+            )
         super().__init__(
             model,
-            args or training_arguments("absa-model", with_dev=eval_dataset is not None),
-            extractor=Extractor(processor, TorchBackend(model)),
+            args,
+            extractor=Extractor(processor, TorchBackend(model, bf16=args.bf16)),
             collate=processor.collate,
             head_learning_rate=head_learning_rate,
             patience=patience,
-            train_dataset=None if train_dataset is None else processor.examples(_records(train_dataset)),
+            train_dataset=None if records is None else processor.examples(records),
             eval_dataset=None if eval_dataset is None else _records(eval_dataset),
             processing_class=processing_class,
             **kwargs,
@@ -95,20 +113,27 @@ class AbsaTrainer(RecordTrainer):
     def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
         """`resume_from_checkpoint=True` goes on from the last complete checkpoint or stage, if there is one."""
         dev: Any = self.eval_dataset
-        if not isinstance(self.model, AgfModel):
+        config = self.model.config
+        self.model.fast_path = None
+        config.provenance = config.provenance | {"data": self._data_counts, "scores": {}}
+        if isinstance(self.model, AgfModel):
+            if not isinstance(resume_from_checkpoint, bool | None):
+                raise ValueError("AGF keeps checkpoints per stage in output_dir. Pass resume_from_checkpoint=True.")
+            resume = bool(resume_from_checkpoint)
+            output = train_stages(self, resume=resume, epochs=self.stage_epochs, callbacks=self._own_callbacks)
+            self.dev_metrics = self.scores_on(dev) if dev else {}
+        else:
+            config.calibration = list(UNCALIBRATED)  # it was fitted to other weights
             output = super().train(resume_from_checkpoint, *args, **kwargs)
+            if dev and self.calibrate:
+                predicted, task = self.extract(dev, threshold=LOWEST_SCORE), self._task(dev)
+                config.calibration = fit_calibration(dev, as_task(predicted, task), task)
             # Loading the best checkpoint restores its weights, but not its threshold.
             self.dev_metrics = self._tune_on_dev() if dev else {}
-            return output
-        if not isinstance(resume_from_checkpoint, bool | None):
-            raise ValueError("AGF keeps checkpoints per stage in output_dir. Pass resume_from_checkpoint=True.")
-        output = train_stages(
-            self,
-            resume=bool(resume_from_checkpoint),
-            epochs=self.stage_epochs,
-            callbacks=self._own_callbacks,
-        )
-        self.dev_metrics = self._score(dev) if dev else {}
+        if dev:
+            config.provenance["scores"]["dev"] = card_scores(self.dev_metrics)
+            if not self.dev_metrics["f1"]:
+                logger.warning("The model gets no dev tuple right. Check the labels, or train on more or for longer.")
         return output
 
     def evaluate(
@@ -119,11 +144,17 @@ class AbsaTrainer(RecordTrainer):
         if rows is None:
             raise ValueError("There is nothing to evaluate. Call trainer.evaluate(dataset).")
         tuning = eval_dataset is None and self.is_in_train
-        return self.report(self._tune_on_dev() if tuning else self._score(_records(rows)), metric_key_prefix)
+        return self.report(self._tune_on_dev() if tuning else self.scores_on(_records(rows)), metric_key_prefix)
 
     def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> PredictionOutput:
         """`predictions` holds each row's tuples as the model's pipeline returns them."""
-        records = _records(row if isinstance(row, Record) else {"annotations": [], **row} for row in test_dataset)
+        columns = getattr(test_dataset, "column_names", None) or getattr(test_dataset, "columns", None)
+        if isinstance(test_dataset, Sequence) and not isinstance(test_dataset, str):
+            columns = {name for row in test_dataset if isinstance(row, Mapping) for name in row}
+        if columns is not None and "text" in columns and not has_label_columns(columns):
+            texts = [row["text"] for row in test_dataset] if isinstance(columns, set) else test_dataset["text"]
+            test_dataset = [Record(text or "") for text in texts]
+        records = _records(test_dataset)
         predicted, task = self.extract(records), self._task(records)
         labelled = any(record.annotations for record in records)
         metrics = self._summary(score_predictions(records, as_task(predicted, task), task)) if labelled else {}
@@ -135,17 +166,35 @@ class AbsaTrainer(RecordTrainer):
         """Write the configuration, weights, tokenizer and card, and no pickle."""
         super().save_model(output_dir, _internal_call=True)  # which leaves pushing until the folder is complete
         if self.args.should_save:
-            folder = Path(output_dir or self.args.output_dir or ".")
-            (folder / "training_args.bin").unlink()
-            if not has_foreign_readme(folder):
-                write_model_card(folder, self.model.config, dev_metrics=self.dev_metrics)
+            (Path(output_dir or self.args.output_dir or ".") / "training_args.bin").unlink()
         if self.args.push_to_hub and not _internal_call:
-            self.push_to_hub(commit_message="Model save", revision=self.args.hub_revision)
+            self.push_to_hub(commit_message="Model save")
+
+    def push_to_hub(  # type: ignore[override]
+        self, commit_message: str | None = "End of training", *, repo_id: str | None = None, **options: Any
+    ) -> Any:
+        """Upload the model, tokenizer and card to `repo_id` or `args.hub_model_id`, and nothing else of `output_dir`.
+
+        `options` are those of the model's `push_to_hub`, by default the `hub_…` arguments. The call waits for the end.
+        """
+        args = self.args
+        self.callback_handler.on_push_begin(args, self.state, self.control)
+        if not self.is_world_process_zero():
+            return None
+        options.pop("blocking", None)
+        defaults = {"token": args.hub_token, "revision": args.hub_revision, "private": args.hub_private_repo}
+        repo_id = repo_id or args.hub_model_id or Path(args.output_dir or ".").absolute().name
+        chosen = defaults | {name: value for name, value in options.items() if value is not None}
+        return self.model.push_to_hub(repo_id, tokenizer=self.processing_class, commit_message=commit_message, **chosen)
+
+    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
+        if self.args.hub_strategy != HubStrategy.END:
+            self.push_to_hub(f"Training in progress, step {self.state.global_step}")
 
     def _task(self, records: Sequence[Record]) -> str:
-        return "asmote" if self.model.task == "asmote" else task_of(records)
+        return task_for(self.model.task, records)
 
-    def _score(self, records: Sequence[Record]) -> dict[str, float]:
+    def scores_on(self, records: Sequence[Record]) -> dict[str, float]:
         return self._summary(score_model(self.extract, records, self._task(records)))
 
     def _tune_on_dev(self) -> dict[str, float]:
@@ -161,11 +210,16 @@ class AbsaTrainer(RecordTrainer):
         return {name: scores[name] for name in _REPORTED if name in scores} | {"threshold": self.model.config.threshold}
 
 
-def _records(rows: Iterable[Any]) -> list[Record]:
-    records = []
-    for index, row in enumerate(rows):
-        try:
-            records.append(row if isinstance(row, Record) else place_spans(record_from_json(row)))
-        except ValueError as error:
-            raise ValueError(f"Row {index}: {error}") from None
-    return records
+def card_scores(metrics: Mapping[str, float]) -> dict[str, float]:
+    return {name: round(metrics[name], 4) for name in ("precision", "recall", "f1")}
+
+
+def _records(source: Any) -> list[Record]:
+    # Some corpora have strings that are not in their text. Those count as missed.
+    return read_records(source, LabelOptions(allow_absent=not isinstance(source, str | PathLike)))
+
+
+def _counts(records: Sequence[Record]) -> dict[str, int]:
+    distinct = set(records)
+    scored = [annotation.score is not None for record in distinct for annotation in record.annotations]
+    return {"texts": len(distinct), "tuples": scored.count(False), "model_labelled": scored.count(True)}

@@ -1,12 +1,13 @@
 """The settings of an AGF model."""
 
+from dataclasses import field
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
-from absa_extract.models.base import FORMAT_VERSION, check_choice, check_format_version
+from absa_extract.models.base import FORMAT_VERSION, check_choice, upgraded_format_version
 
 
 @strict
@@ -27,6 +28,7 @@ class AgfConfig(PreTrainedConfig):
         dropout: Before and after each BiLSTM.
         lowercase: Lower-case words before tokenising.
         max_pieces: The most word pieces in one window.
+        provenance: What the model card tells: the base model, the data and the scores.
         format_version: Version of the saved folder's layout.
     """
 
@@ -45,10 +47,11 @@ class AgfConfig(PreTrainedConfig):
     dropout: float | int = 0.5
     lowercase: bool = True
     max_pieces: int = 128
+    provenance: dict[str, Any] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
-        check_format_version(self.format_version)
+        self.format_version = upgraded_format_version(self.format_version)
         check_choice("variant", self.variant, ("agf", "agf-p", "agf-t"))
         check_choice("attention_input", self.attention_input, ("logits", "probabilities"))
         super().__post_init__(**kwargs)

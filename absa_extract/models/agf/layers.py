@@ -38,7 +38,7 @@ class BiLSTM(nn.Module):
         self.leftward = nn.LSTM(size, size - size // 2, batch_first=True)
 
     def forward(self, words: Tensor, mask: Tensor) -> Tensor:
-        rows = torch.arange(len(words), device=words.device)[:, None]
+        rows = torch.arange(words.shape[0], device=words.device)[:, None]
         mirrored = (mask.sum(dim=1, keepdim=True) - 1 - torch.arange(mask.shape[1], device=words.device)).clamp(min=0)
         return torch.cat([self.rightward(words)[0], self.leftward(words[rows, mirrored])[0][rows, mirrored]], dim=2)
 
@@ -109,7 +109,7 @@ def word_mask(word_bounds: Tensor) -> Tensor:
 def range_means(states: Tensor, firsts: Tensor, stops: Tensor) -> Tensor:
     """Mean of `states` `(n, length, size)` over ranges `(n, n_ranges)`. An empty range gives zeros."""
     running_sum = functional.pad(states.float().cumsum(dim=1), (0, 0, 1, 0))
-    rows = torch.arange(len(states), device=states.device)[:, None]
+    rows = torch.arange(states.shape[0], device=states.device)[:, None]
     stops = torch.maximum(firsts, stops)
     means = (running_sum[rows, stops] - running_sum[rows, firsts]) / (stops - firsts).clamp(min=1)[..., None]
     return means.to(states.dtype)

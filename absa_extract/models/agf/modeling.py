@@ -1,12 +1,13 @@
 """The AGF networks (Wang et al., 2021), saved together as one model."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedTokenizerBase
+from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
 from absa_extract.core.inference import Options
 from absa_extract.core.mentions import find_mentions
@@ -21,6 +22,7 @@ from absa_extract.models.agf.layers import (
 from absa_extract.models.agf.processing import MARKERS, AgfProcessor
 from absa_extract.models.agf.vectors import read_vectors, vector_tokenizer
 from absa_extract.models.base import AbsaModel
+from absa_extract.models.card import hub_id
 from absa_extract.models.encoder import copy_weights, load_encoder
 
 
@@ -47,7 +49,8 @@ class AgfModel(AbsaModel):
     def from_encoder(cls, name_or_path: str, **settings: Any) -> Self:
         """Start every network from a pretrained encoder. `settings` are those of `AgfConfig`."""
         text_config, weights = load_encoder(name_or_path)
-        model = cls(AgfConfig(text_config=text_config, **settings))
+        model = cls(AgfConfig(text_config=text_config, provenance={"base_model": hub_id(name_or_path)}, **settings))
+        model.tokenizer_source = partial(AutoTokenizer.from_pretrained, name_or_path)
         for module in model.modules():
             if isinstance(module, WordEmbedder):
                 copy_weights(weights, module.encoder)
@@ -65,9 +68,10 @@ class AgfModel(AbsaModel):
         words, table = read_vectors(Path(path), texts, lowercase=AgfConfig(**settings).lowercase)
         model = cls(AgfConfig(vector_count=len(table), vector_size=table.shape[1], **settings))
         copy_weights({"weight": torch.from_numpy(table)}, model.get_submodule("fixed_embedder.encoder"))
-        return model, vector_tokenizer(words)
+        model.tokenizer_source = vector_tokenizer(words)
+        return model, model.tokenizer_source
 
-    def make_processor(self, tokenizer: PreTrainedTokenizerBase) -> AgfProcessor:
+    def _processor(self, tokenizer: PreTrainedTokenizerBase) -> AgfProcessor:
         return AgfProcessor(self.config, tokenizer)
 
     def forward(

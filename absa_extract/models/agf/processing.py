@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from transformers import PreTrainedTokenizerBase
 
-from absa_extract.core.inference import SCORE_DIGITS, Arrays, Finding, Options
+from absa_extract.core.inference import SCORE_DIGITS, Arrays, Options
+from absa_extract.core.readings import Finding
 from absa_extract.core.records import SENTIMENTS, Record
 from absa_extract.core.tagging import IGNORED_TAG, decode_bio, encode_bio
 from absa_extract.core.triplets import group_by_aspect
@@ -21,7 +22,7 @@ _PIECES_PER_PASS = 32_768  # bounds memory when a batch has hundreds of aspects
 
 class Triplet(NamedTuple):
     aspect: WordRange
-    opinions: list[WordRange]
+    opinions: list[WordRange] | None  # None if the labels do not give them
     sentiment: int
 
 
@@ -49,6 +50,12 @@ class AgfProcessor:
     def encode(self, windows: Sequence[Window]) -> Arrays:
         return {} if windows[0].aspects else self._inputs([window.pieces for window in windows])
 
+    def domain_evidence(self, windows: Sequence[Window], tag_logits: Any) -> None:
+        return None
+
+    def choose_domains(self, evidence: np.ndarray) -> list[str]:
+        raise ValueError("AGF has no domains.")
+
     def propose(self, windows: Sequence[Window], tag_logits: Any, options: Options) -> Iterator[Arrays]:
         """All aspects of the batch together, each marked in its own copy of its sentence."""
         if tag_logits is None:
@@ -59,8 +66,11 @@ class AgfProcessor:
         for first in range(0, len(aspects), per_pass):
             yield self._marked_inputs(windows, aspects[first : first + per_pass])
 
+    def shortlist(self, candidates: Arrays, outputs: Arrays, options: Options) -> tuple[Arrays, Arrays]:
+        return {"aspects": candidates["aspects"]}, outputs
+
     def decode(
-        self, windows: Sequence[Window], candidates: Arrays, outputs: Arrays, options: Options
+        self, windows: Sequence[Window], candidates: Arrays, outputs: Arrays, options: Options, wanted: np.ndarray
     ) -> Iterator[tuple[int, Finding]]:
         """One triplet per aspect. Early in training, a network's output may be missing."""
         threshold = self.config.threshold if options.threshold is None else options.threshold
@@ -76,7 +86,7 @@ class AgfProcessor:
         logits = outputs.get("sentiment_logits", np.zeros((len(aspects), len(SENTIMENTS)))).astype(np.float64)
         scores = (1 / np.exp(logits - logits.max(axis=1, keepdims=True)).sum(axis=1)).round(SCORE_DIGITS).tolist()
         for (row, aspect), own, sentiment, score in zip(aspects, opinions, logits.argmax(axis=1), scores, strict=True):
-            if score > threshold:
+            if score > threshold and wanted[row]:
                 yield row, Finding(aspect, tuple(own), None, SENTIMENTS[sentiment], score)
 
     def examples(self, records: Sequence[Record]) -> list[AgfExample]:
@@ -93,11 +103,15 @@ class AgfProcessor:
                 places = [place for span in triplet.spans if (place := locate(windows, span))]
                 if len(places) == len(triplet.spans) and len({index for index, _ in places}) == 1:
                     aspect, *opinions = (words for _, words in places)
-                    triplets[places[0][0]].append(Triplet(aspect, opinions, SENTIMENTS.index(triplet.sentiment)))
+                    known = None if triplet.opinions is None else opinions
+                    triplets[places[0][0]].append(Triplet(aspect, known, SENTIMENTS.index(triplet.sentiment)))
                 else:
                     lost += 1
             examples += map(AgfExample, windows, triplets)
         report_left_out(lost, "the aspect is implicit, a span is not in the text, or it is longer than max_pieces")
+        if all(triplet.opinions is None for example in examples for triplet in example.triplets):
+            # The opinion tagger would stay untrained and tag at random, so it learns to find none.
+            return [AgfExample(window, [own._replace(opinions=[]) for own in found]) for window, found in examples]
         return examples
 
     def collate(self, examples: Sequence[AgfExample]) -> Arrays:
@@ -111,9 +125,10 @@ class AgfProcessor:
         for row, (window, [triplet]) in enumerate(examples):
             opinions = [
                 (_marked(first, triplet.aspect), _marked(stop - 1, triplet.aspect) + 1)
-                for first, stop in triplet.opinions
+                for first, stop in triplet.opinions or ()
             ]
-            tags.append(encode_bio(len(window.words) + len(MARKERS), opinions))
+            own = encode_bio(len(window.words) + len(MARKERS), opinions)
+            tags.append([IGNORED_TAG] * len(own) if triplet.opinions is None else own)
             aspects.append((row, *triplet.aspect))
             sentiments.append(triplet.sentiment)
         inputs = self._marked_inputs([window for window, _ in examples], aspects)

@@ -7,6 +7,7 @@ from typing import Any
 from torch import Tensor, nn
 from torch.nn import functional
 
+from absa_extract.core.tagging import IGNORED_TAG
 from absa_extract.models.agf.modeling import AgfModel
 from absa_extract.models.agf.processing import AgfExample
 
@@ -45,7 +46,8 @@ class AgfStage(nn.Module):
         outputs = self._run(**inputs)
         losses = []
         if "tag_logits" in outputs:
-            losses.append(functional.cross_entropy(outputs["tag_logits"].flatten(0, 1), tags.flatten()))
+            total = functional.cross_entropy(outputs["tag_logits"].flatten(0, 1), tags.flatten(), reduction="sum")
+            losses.append(total / (tags != IGNORED_TAG).sum().clamp(min=1))
         if sentiments is not None and "sentiment_logits" in outputs:
             losses.append(functional.cross_entropy(outputs["sentiment_logits"], sentiments))
         return {"loss": sum(losses[1:], losses[0])}

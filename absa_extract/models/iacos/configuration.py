@@ -8,7 +8,7 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from absa_extract.core.records import SENTIMENTS
-from absa_extract.models.base import FORMAT_VERSION, check_choice, check_format_version
+from absa_extract.models.base import FORMAT_VERSION, check_choice, upgraded_format_version
 
 
 @strict
@@ -18,7 +18,10 @@ class IacosConfig(PreTrainedConfig):
     Args:
         text_config: The encoder's configuration.
         categories: Category names. With none, the model predicts sentiment alone.
-        domains: The categories of each domain that `domain=` can name.
+        domains: The categories of each domain that `domain=` can name. A domain with none gives `category: None`.
+        detect_domain: Learn to tell the domains apart, and pick one for each text when `domain=` names none.
+        domain_priors: Added to a domain's log-probability, to settle texts that give little away.
+        calibration: Slope and intercept of the Platt scaling of scores. `AbsaTrainer` can fit them on dev.
         threshold: A tuple is kept if it scores above this. `AbsaTrainer` tunes it on dev.
         domain_thresholds: Take the place of `threshold` when `domain=` names one of them.
         pair_head: `"paper"` is Eq. 4 to 6; `"interaction"` also sees roles, distance and the words between.
@@ -37,6 +40,7 @@ class IacosConfig(PreTrainedConfig):
         piece_dropout: The share of word pieces that are blanked in training, so that labels rest on context too.
         lowercase: Lower-case words before tokenising. The ACOS corpora have no capitals to learn from.
         max_pieces: The most word pieces in one window.
+        provenance: What the model card tells: the base model, the data and the scores.
         format_version: Version of the saved folder's layout.
     """
 
@@ -46,6 +50,9 @@ class IacosConfig(PreTrainedConfig):
     text_config: Any = None
     categories: list[str] = field(default_factory=list)
     domains: dict[str, list[str]] = field(default_factory=dict)
+    detect_domain: bool = False
+    domain_priors: dict[str, float | int] = field(default_factory=dict)
+    calibration: list[float] = field(default_factory=lambda: [1.0, 0.0])
     threshold: float | int = 0.5
     domain_thresholds: dict[str, float] = field(default_factory=dict)
     pair_head: str = "interaction"
@@ -63,19 +70,31 @@ class IacosConfig(PreTrainedConfig):
     piece_dropout: float | int = 0.0
     lowercase: bool = True
     max_pieces: int = 128
+    provenance: dict[str, Any] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
-        check_format_version(self.format_version)
+        self.format_version = upgraded_format_version(self.format_version)
         check_choice("pair_head", self.pair_head, ("paper", "interaction"))
         check_choice("negatives", self.negatives, ("adaptive", "random", "none"))
+        if self.detect_domain and not self.domains:
+            raise ValueError("detect_domain needs domains to choose from. Pass domains={name: categories, ...}.")
         super().__post_init__(**kwargs)
 
     def threshold_for(self, domain: str | None) -> float:
         return self.domain_thresholds.get(domain or "", self.threshold)
 
     @property
+    def label_categories(self) -> list[str | None]:
+        """The categories, and then `None` if some tuples are to have no category."""
+        return [*self.categories, *([] if self.categories and all(self.domains.values()) else [None])]
+
+    @property
     def labels(self) -> list[tuple[str | None, str]]:
         """Category × sentiment, in the order of the pair classifier's outputs."""
-        categories: list[str | None] = [*self.categories] or [None]
-        return [(category, sentiment) for category in categories for sentiment in SENTIMENTS]
+        return [(category, sentiment) for category in self.label_categories for sentiment in SENTIMENTS]
+
+    def allowed(self, domain: str | None) -> list[bool]:
+        """Which of `labels` belong to `domain`. With no domain, all do."""
+        own = set(self.label_categories if domain is None else self.domains[domain]) or {None}
+        return [category in own for category, _ in self.labels]

@@ -1,5 +1,7 @@
 """A pair head that knows which span is which, how far apart they are, and what stands between them."""
 
+from collections.abc import Hashable
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -23,7 +25,7 @@ class InteractionHead(nn.Module):
         super().__init__()
         hidden, size = config.text_config.hidden_size, config.pair_size
         self.label_smoothing = config.label_smoothing
-        self.label_parts = _label_parts(config)
+        part_names, self.label_parts = label_parts(config)
         self.aspect = nn.Linear(3 * hidden, size)
         self.opinion = nn.Linear(3 * hidden, size)
         self.between = nn.Linear(hidden, size, bias=False)
@@ -33,7 +35,7 @@ class InteractionHead(nn.Module):
         )
         self.is_pair = nn.Linear(size, 1)
         self.extra_labels = nn.Linear(size, 1)
-        self.parts = nn.Linear(size, 1 + max(map(max, self.label_parts)))
+        self.parts = nn.Linear(size, len(part_names))
         for name, value in self.constants().items():
             self.register_buffer(name, value, persistent=False)
 
@@ -64,36 +66,41 @@ class InteractionHead(nn.Module):
         context = self.distance(distance) + self.between(mean(gap_first, gap_first + gap))
         pair = self.mix(torch.cat([aspect, opinion, aspect * opinion, context], dim=1))
 
-        label_logits = self.parts(pair).float()[:, self.get_buffer("part_index")].sum(dim=2)
+        parts = self.get_buffer("part_index")
+        label_logits = functional.linear(pair, self.parts.weight[parts].sum(dim=1), self.parts.bias[parts].sum(dim=1))
         return (
             self.is_pair(pair).float()[:, 0],
-            label_logits,
+            label_logits.float(),
             functional.softplus(self.extra_labels(pair).float())[:, 0],
         )
 
-    def loss(self, states: Tensor, pairs: Tensor, targets: Tensor) -> Tensor:
-        """Takes the place of L2. Only true pairs train the labels and their count."""
+    def loss(self, states: Tensor, pairs: Tensor, targets: Tensor, allowed: Tensor) -> Tensor:
+        """Takes the place of L2. Only true pairs train the labels and their count.
+
+        Args:
+            targets: The probability of each label, `(n_pairs, n_labels)`.
+            allowed: The labels that compete for each pair, in the same shape.
+        """
         pair_logits, label_logits, extra = self(states, pairs)
         counts = targets.sum(dim=1)
-        true = counts > 0
-        pairing = functional.binary_cross_entropy_with_logits(pair_logits, true.float(), reduction="sum")
-        labelling = functional.cross_entropy(
-            label_logits[true],
-            targets[true] / counts[true, None],
-            label_smoothing=self.label_smoothing,
-            reduction="sum",
-        )
-        counting = functional.poisson_nll_loss(extra[true], counts[true] - 1, log_input=False, reduction="sum")
-        return pairing / max(1, len(pairs)) + (labelling + counting) / true.sum().clamp(min=1)
+        truth, true = counts.clamp(max=1), counts > 0
+        pairing = functional.binary_cross_entropy_with_logits(pair_logits, truth, reduction="sum")
 
-    def scores(self, states: Tensor, pairs: Tensor, allowed: Tensor) -> Tensor:
-        pair_logits, label_logits, extra = self(states, pairs)
-        shares = label_logits.masked_fill(~allowed, -torch.inf).softmax(dim=1)
-        return pair_logits.sigmoid()[:, None] * (shares * (1 + extra[:, None])).clamp(max=1)
+        targets, counts, truth = targets[true], counts[true, None], truth[true]
+        allowed = allowed[true] | (targets > 0)
+        smoothing = self.label_smoothing * (targets.amax(dim=1, keepdim=True) == 1)  # the others are smooth already
+        shares = (1 - smoothing) * targets / counts + smoothing * allowed / allowed.sum(dim=1, keepdim=True)
+        labelling = functional.cross_entropy(label_logits[true].masked_fill(~allowed, -1e4), shares, reduction="none")
+        beyond_one = (counts[:, 0] - 1).clamp(min=0)
+        counting = functional.poisson_nll_loss(extra[true], beyond_one, log_input=False, reduction="none")
+        return pairing / max(1, len(pairs)) + (truth * (labelling + counting)).sum() / truth.sum().clamp(min=1)
+
+    def outputs(self, states: Tensor, pairs: Tensor) -> dict[str, Tensor]:
+        return dict(zip(("pair_logits", "label_logits", "extra_labels"), self(states, pairs), strict=True))
 
 
-def _label_parts(config: IacosConfig) -> list[list[int]]:
-    """For each label, the outputs that sum to its logit.
+def label_parts(config: IacosConfig) -> tuple[list[Hashable], list[list[int]]]:
+    """What each output stands for, and for each label the outputs that sum to its logit.
 
     `DISPLAY#QUALITY, negative` adds those of its entity, attribute, category, sentiment and itself,
     so that rare labels borrow evidence from their relatives.
@@ -110,4 +117,4 @@ def _label_parts(config: IacosConfig) -> list[list[int]]:
             "label": (category, sentiment),
         }
         parts.append([outputs.setdefault(name, len(outputs)) for name in names.items()])
-    return parts
+    return list(outputs), parts

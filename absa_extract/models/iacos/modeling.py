@@ -1,30 +1,37 @@
 """The iACOS network (Xu et al., 2024)."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import PreTrainedTokenizerBase
+from transformers import AutoTokenizer, PreTrainedTokenizerBase
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
 from absa_extract.core.records import SENTIMENTS
 from absa_extract.core.tagging import BIOES_TAGS
 from absa_extract.models.base import AbsaModel
+from absa_extract.models.card import hub_id
 from absa_extract.models.encoder import build_encoder, copy_weights, load_encoder
 from absa_extract.models.iacos.configuration import IacosConfig
 from absa_extract.models.iacos.interaction_head import InteractionHead
-from absa_extract.models.iacos.pairs import FIRST_WORD_SLOT
+from absa_extract.models.iacos.pairs import FIRST_WORD_SLOT, UNKNOWN
 from absa_extract.models.iacos.paper_head import SpanSetClassifier
 from absa_extract.models.iacos.processing import IacosProcessor
+from absa_extract.models.iacos.relabelling import carried_weights
+from absa_extract.models.iacos.scores import UNCALIBRATED
+from absa_extract.models.iacos.targets import fill_opinions, label_targets, merged, tag_loss
 
 # (tag logits, word counts, gold pairs) -> negative pairs
 NegativeSource = Callable[[Tensor, Tensor, Tensor], Tensor]
 
 _RARE_LOGIT = -3.0  # where outputs that are nearly always "no" start
+_DOMAIN_LOSS_WEIGHT = 0.2  # one sentence often cannot tell, and its noise should not drown the other losses
 
 
 @dataclass
@@ -57,19 +64,46 @@ class IacosModel(AbsaModel):
             SpanSetClassifier(config, len(config.labels)) if config.pair_head == "paper" else InteractionHead(config)
         )
         if config.multi_task:
-            self.category_head = SpanSetClassifier(config, max(1, len(config.categories)))
+            self.category_head = SpanSetClassifier(config, len(config.label_categories))
             self.sentiment_head = SpanSetClassifier(config, len(SENTIMENTS))
+        if config.detect_domain:
+            self.domain_head = nn.Linear(config.text_config.hidden_size, len(config.domains))
+        # The last row serves windows of no known domain. Without detection all labels compete, as they will in use.
+        self._allowed = [config.allowed(own if config.detect_domain else None) for own in (*config.domains, None)]
         self.post_init()
 
     @classmethod
     def from_encoder(cls, name_or_path: str, **settings: Any) -> Self:
         """Put untrained heads on a pretrained encoder. `settings` are those of `IacosConfig`."""
         text_config, weights = load_encoder(name_or_path)
-        model = cls(IacosConfig(text_config=text_config, **settings))
+        model = cls(IacosConfig(text_config=text_config, provenance={"base_model": hub_id(name_or_path)}, **settings))
+        model.tokenizer_source = partial(AutoTokenizer.from_pretrained, name_or_path)
         copy_weights(weights, model.encoder)
         return model
 
-    def make_processor(self, tokenizer: PreTrainedTokenizerBase) -> IacosProcessor:
+    def with_labels(self, categories: list[str], **settings: Any) -> Self:
+        """A copy for other categories, with every weight that still applies. `settings` are those of `IacosConfig`."""
+        config = copy.deepcopy(self.config)
+        unlabelled: dict[str, Any] = {
+            "domains": {},
+            "detect_domain": False,
+            "domain_priors": {},
+            "domain_thresholds": {},
+        }
+        unlabelled["provenance"] = self.config.provenance | {"scores": {}}
+        if self.config.calibration != list(UNCALIBRATED):
+            unlabelled |= {"calibration": list(UNCALIBRATED), "threshold": IacosConfig.threshold}
+        config.update(unlabelled | {"categories": list(categories)} | settings)
+        model = type(self)(config)
+        model.load_state_dict(carried_weights(self.state_dict(), self.config, config), strict=False)
+        model.tokenizer_source = self.tokenizer_source
+        return model.to(self.device)
+
+    def suits_int8(self, layer: str) -> bool:
+        in_head = isinstance(self.pair_head, InteractionHead) and layer.startswith("pair_head.")
+        return in_head or super().suits_int8(layer)
+
+    def _processor(self, tokenizer: PreTrainedTokenizerBase) -> IacosProcessor:
         return IacosProcessor(self.config, tokenizer)
 
     @torch.no_grad()
@@ -80,6 +114,9 @@ class IacosModel(AbsaModel):
             rare.append(self.pair_head.extra_labels)
         if module in rare:
             init.constant_(module.get_parameter("bias"), _RARE_LOGIT)
+        if module is self.tagger and isinstance(self.pair_head, InteractionHead):
+            # Labels without opinions never say "not an opinion", so that has to be the starting belief.
+            init.copy_(self.tagger.bias, torch.tensor([0.0 if tag == "O" else _RARE_LOGIT for tag in BIOES_TAGS]))
         if isinstance(module, InteractionHead):
             for name, value in module.constants().items():
                 init.copy_(module.get_buffer(name), value)
@@ -92,9 +129,10 @@ class IacosModel(AbsaModel):
             slot_positions: The token of [IA], of [IO] and of each word, `(n_windows, n_slots)`.
 
         Returns:
-            States `(n_windows, n_slots, hidden)` and tag logits `(n_windows, n_slots, 9)`.
+            States `(n_windows, n_slots, hidden)` and tag logits `(n_windows, n_slots, 9)`. With `detect_domain`,
+            each slot's vote for each domain follows its tag logits.
         """
-        windows = torch.arange(len(input_ids), device=input_ids.device)[:, None]
+        windows = torch.arange(input_ids.shape[0], device=input_ids.device)[:, None]
         embeddings = self.encoder.get_input_embeddings()(input_ids)
         if self.training and self.config.piece_dropout:
             embeddings = embeddings * (torch.rand_like(embeddings[..., :1]) >= self.config.piece_dropout)
@@ -103,11 +141,14 @@ class IacosModel(AbsaModel):
             embeddings = embeddings.index_put(where, self.implicit_tokens.weight)
         tokens = self.encoder(inputs_embeds=embeddings, attention_mask=attention_mask)[0]
         states = self.dropout(tokens[windows, slot_positions])
-        return states, self.tagger(states).float()
+        logits = self.tagger(states)
+        if self.config.detect_domain:
+            logits = torch.cat([logits, self.domain_head(states)], dim=2)
+        return states, logits.float()
 
-    def classify(self, states: Tensor, pairs: Tensor, allowed: Tensor) -> dict[str, Tensor]:
-        """Score `pairs` `(n_pairs, 5)` in [0, 1] for each label; those not `allowed` `(n_labels,)` get 0."""
-        return {"scores": self.pair_head.scores(states, pairs, allowed)}
+    def classify(self, states: Tensor, pairs: Tensor) -> dict[str, Tensor]:
+        """The pair head's outputs for `pairs` `(n_pairs, 5)`, among them `label_logits` `(n_pairs, n_labels)`."""
+        return self.pair_head.outputs(states, pairs)
 
     def forward(
         self,
@@ -116,42 +157,48 @@ class IacosModel(AbsaModel):
         slot_positions: Tensor,
         tags: Tensor | None = None,
         quads: Tensor | None = None,
+        weights: Tensor | None = None,
+        domains: Tensor | None = None,
         negative_source: NegativeSource | None = None,
     ) -> IacosOutput:
         """Tag the batch and, given labels, compute L1 + L2 + L3 + L4 (Eq. 16).
 
         Args:
             tags: Gold tags, `(n_windows, n_slots)`.
-            quads: Gold `[aspect first, stop, opinion first, stop, label]`, `(n_windows, n_quads, 5)`, padded with -1.
+            quads: Gold `[aspect first, stop, opinion first, stop, category, sentiment]`, `(n_windows, n_quads, 6)`,
+                padded with -1. An opinion or category of -1 is unknown.
+            weights: How sure each quadruple is, `(n_windows, n_quads)`.
+            domains: Each window's domain, or -1, `(n_windows,)`.
             negative_source: Builds Y⁻ from this pass's tag logits. Without it, only gold pairs are trained on.
         """
-        states, tag_logits = self.tag(input_ids, attention_mask, slot_positions)
-        if tags is None or quads is None:
+        states, logits = self.tag(input_ids, attention_mask, slot_positions)
+        tag_logits, domain_votes = logits[..., : len(BIOES_TAGS)], logits[:, FIRST_WORD_SLOT:, len(BIOES_TAGS) :]
+        if tags is None or quads is None or weights is None or domains is None:
             return IacosOutput(tag_logits=tag_logits)
 
-        real = quads[..., 0] >= 0
-        pairs = torch.cat([real.nonzero()[:, :1], quads[real][:, :4]], dim=1)
-        labels = quads[real][:, 4]
+        is_word, real = tags[:, FIRST_WORD_SLOT:] >= 0, quads[..., 0] >= 0
+        word_counts, judge = is_word.sum(dim=1), partial(self.classify, states)
+        allowed = torch.tensor(self._allowed, device=states.device)[domains]
+        quads = torch.cat([real.nonzero()[:, :1], quads[real]], dim=1)
+        quads, sources = fill_opinions(quads, tag_logits, word_counts, allowed, judge)
+        targets, pairs = label_targets(quads, allowed, judge) * weights[real][sources, None], quads[:, :5]
         if negative_source is not None:
-            word_counts = (tags[:, FIRST_WORD_SLOT:] >= 0).sum(dim=1)
             pairs = torch.cat([pairs, negative_source(tag_logits.detach(), word_counts, pairs)])
 
+        distinct, pair_targets = merged(pairs, targets, states.shape[1])
         losses = {
-            "L1": functional.cross_entropy(tag_logits.flatten(0, 1), tags.flatten()),
-            "L2": self.pair_head.loss(states, *_multi_hot(pairs, labels, len(self.config.labels))),
+            "L1": tag_loss(tag_logits, tags),
+            "L2": self.pair_head.loss(states, distinct, pair_targets, allowed[distinct[:, 0]]),
         }
         if self.config.multi_task:
-            for name, head, spans, targets in (
-                ("L3", self.category_head, pairs[:, [0, 1, 2]], labels // len(SENTIMENTS)),
-                ("L4", self.sentiment_head, pairs[:, [0, 3, 4]], labels % len(SENTIMENTS)),
+            by_category = targets.unflatten(1, (-1, len(SENTIMENTS)))
+            for name, head, spans, own in (
+                ("L3", self.category_head, pairs[:, [0, 1, 2]], by_category.sum(dim=2)),
+                ("L4", self.sentiment_head, pairs[:, [0, 3, 4]], by_category.sum(dim=1)),
             ):
-                losses[name] = head.loss(states, *_multi_hot(spans, targets, head.output.out_features))
+                losses[name] = head.loss(states, *merged(spans, own, states.shape[1]))
+        if self.config.detect_domain:
+            votes = (domain_votes * is_word[..., None]).sum(dim=1) / word_counts[:, None]
+            total = functional.cross_entropy(votes, domains, ignore_index=UNKNOWN, reduction="sum")
+            losses["domain"] = _DOMAIN_LOSS_WEIGHT * total / len(votes)
         return IacosOutput(loss=torch.stack([*losses.values()]).sum(), tag_logits=tag_logits, losses=losses)
-
-
-def _multi_hot(rows: Tensor, labels: Tensor, n_labels: int) -> tuple[Tensor, Tensor]:
-    """Merge equal rows and unite their labels. Rows past the end of `labels` are negatives and have none."""
-    distinct, index = rows.unique(dim=0, return_inverse=True)
-    targets = torch.zeros(len(distinct), n_labels, device=rows.device)
-    targets[index[: len(labels)], labels] = 1
-    return distinct, targets

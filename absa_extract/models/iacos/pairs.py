@@ -11,6 +11,7 @@ from absa_extract.core.windows import WordRange
 IMPLICIT_ASPECT: WordRange = (0, 1)
 IMPLICIT_OPINION: WordRange = (1, 2)
 FIRST_WORD_SLOT = 2
+UNKNOWN = -1  # an opinion, category or domain that the labels do not give
 
 
 def tagged_spans(tag_logits: np.ndarray, word_counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -19,7 +20,7 @@ def tagged_spans(tag_logits: np.ndarray, word_counts: np.ndarray) -> tuple[np.nd
     spans[:, 1:3] += FIRST_WORD_SLOT
 
     def of_kind(kind: int, implicit: WordRange) -> np.ndarray:
-        always = [(window, *implicit) for window in range(len(word_counts))]
+        always = np.column_stack([np.arange(len(word_counts)), np.tile(implicit, (len(word_counts), 1))])
         return np.concatenate([always, spans[spans[:, 3] == kind, :3]])
 
     return of_kind(ASPECT, IMPLICIT_ASPECT), of_kind(OPINION, IMPLICIT_OPINION)

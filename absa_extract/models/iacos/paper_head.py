@@ -47,7 +47,7 @@ class SpanSetClassifier(nn.Module):
     def forward(self, states: Tensor, rows: Tensor) -> Tensor:
         """Logits `(n_rows, n_labels)` for rows of `[window, first, stop]`, with one range or two."""
         windows, firsts, stops = rows[:, :1], rows[:, 1::2], rows[:, 2::2]
-        longest = int((stops - firsts).max()) if len(rows) else 1
+        longest = (stops - firsts).max().item() if rows.shape[0] else 1
         slots = firsts[..., None] + torch.arange(longest, device=rows.device)
         mask = (slots < stops[..., None]).flatten(1)
         slots = slots.flatten(1) * mask
@@ -58,10 +58,10 @@ class SpanSetClassifier(nn.Module):
             pooled = pooled + self.attention(states, windows, slots, mask)
         return self.output(pooled).float()
 
-    def loss(self, states: Tensor, rows: Tensor, targets: Tensor) -> Tensor:
-        """Binary cross-entropy over all rows and labels (Eq. 10, 14 and 15)."""
+    def loss(self, states: Tensor, rows: Tensor, targets: Tensor, allowed: Tensor | None = None) -> Tensor:
+        """Binary cross-entropy over all rows and labels (Eq. 10, 14 and 15). They do not compete, so all count."""
         total = functional.binary_cross_entropy_with_logits(self(states, rows), targets, reduction="sum")
         return self.loss_weight * total / max(1, targets.numel())
 
-    def scores(self, states: Tensor, rows: Tensor, allowed: Tensor) -> Tensor:
-        return self(states, rows).sigmoid() * allowed
+    def outputs(self, states: Tensor, rows: Tensor) -> dict[str, Tensor]:
+        return {"label_logits": self(states, rows)}

@@ -1,13 +1,17 @@
-# The model that ships in the package, trained on acos-restaurant and acos-laptop together.
-extends: iacos-small
-balance_domains: true  # Laptop has twice the sentences
+# The model that ships in the package. benchmarks/bundled.py gives it its teachers' labels.
+encoder: sentence-transformers/all-MiniLM-L6-v2
 config:
-  multi_task: true
-  attention: false  # the auxiliary heads' attention would take the model past 50 MB
-  piece_dropout: 0.05
-adversarial_distance: 1.0
+  pair_head: interaction
+  multi_task: false
+  pair_size: 256  # with more, the folder passes 50 MB
+  dropout: 0.05
+  piece_dropout: 0.03
+encoder_dropout: false
+calibrate: true
 training:
-  learning_rate: 2.5e-4
-  num_train_epochs: 13
-  load_best_model_at_end: false  # dev is too small to tell the last epochs apart; it still tunes the threshold
+  learning_rate: 3e-4
+  per_device_train_batch_size: 48
+  num_train_epochs: 6
+  warmup_steps: 0.04
+  load_best_model_at_end: false
 stored_dtype: float16

@@ -1,0 +1,1 @@
+"""From extracted tuples to summaries, the report and highlighted text."""

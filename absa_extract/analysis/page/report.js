@@ -1,0 +1,165 @@
+// Fills the page from its data. Whatever came from a review enters as text, never as markup.
+
+const DATA = JSON.parse(document.getElementById("data").textContent);
+const SENTIMENTS = ["negative", "neutral", "positive"];
+const SHOWN = { ranking: 10, sentiment: 15 };
+const byId = (id) => document.getElementById(id);
+const number = (value) => value.toLocaleString("en");
+const percent = (share) => `${Math.round(100 * share)}%`;
+const plural = (count, word) => `${number(count)} ${word}${count === 1 ? "" : "s"}`;
+const named = ([reviews, mentions, negative, neutral, positive, low, high]) => ({ reviews, mentions, negative, neutral, positive, low, high });
+const interval = (own) => `${percent(own.negative / own.reviews)} (${percent(own.low)} to ${percent(own.high)})`;
+const ranked = (topics, by) => topics.filter((own) => named(own.counts)[by]).sort((a, b) => named(b.counts)[by] - named(a.counts)[by]);
+const currentView = () => DATA.views[Number(byId("filter").value)];
+
+function countsTable(title, rows) {
+  const cells = (own) => [...["reviews", "mentions", ...SENTIMENTS].map((name) => number(own[name])), interval(own)];
+  return [[title, "Reviews", "Mentions", "Negative", "Neutral", "Positive", "Share negative (95%)"], ...rows.map((own) => [own.name, ...cells(named(own.counts))])];
+}
+
+function showQuotes(topic, first, title = topic.name) {
+  const own = named(topic.counts);
+  const dialog = byId("quotes");
+  byId("quotes-title").textContent = title;
+  dialog.querySelector(".note").textContent = `${plural(own.mentions, "mention")} in ${plural(own.reviews, "review")}. Negative: ${interval(own)}.`;
+  const kinds = [...new Set([first, "negative", "positive", "neutral"])].filter((kind) => topic.quotes[kind]?.length);
+  byId("quote-lists").replaceChildren(...kinds.map((kind) => element("div", { className: kind },
+    element("h3", {}, `${plural(own[kind], `${kind} review`)}`),
+    element("p", { className: "note" }, topic.opinions[kind].length ? `Most said: ${topic.opinions[kind].join(", ")}` : ""),
+    ...topic.quotes[kind].map((index) => blockquote(DATA.quotes[index])))));
+  dialog.showModal();
+  dialog.scrollTop = 0;
+}
+
+function blockquote([review, ...parts]) {
+  const quote = element("blockquote", { dir: "auto" });
+  for (let index = 0; index < parts.length; index += 2) {
+    const role = { a: "aspect", o: "opinion" }[parts[index + 1]];
+    quote.append(role ? element("mark", { className: role, title: role }, parts[index]) : parts[index]);
+  }
+  quote.append(element("cite", {}, `review ${number(review)}`));
+  return quote;
+}
+
+function seriesOf(topics, sentiment) {
+  const values = topics.map((own) => named(own.counts)[sentiment]);
+  return {
+    sentiment, values,
+    describe: (index) => `${topics[index].name}: ${plural(values[index], `${sentiment} review`)}`,
+    select: (index) => showQuotes(topics[index], sentiment),
+  };
+}
+
+// Opinions without an aspect say nothing about what to fix, so they do not compete here. They have a bar further down.
+function drawRanking(id, view, sentiment) {
+  const topics = ranked(view.aspect.filter((own) => !own.placeholder), sentiment).slice(0, SHOWN.ranking);
+  const series = seriesOf(topics, sentiment);
+  return drawBars(byId(id), topics.map((own) => own.name), [{ ...series, texts: series.values.map(number) }], countsTable("Aspect", topics));
+}
+
+function drawSentiment(id, view, level) {
+  const all = ranked(view[level], "reviews");
+  const topics = [...all.filter((own) => !own.placeholder).slice(0, SHOWN.sentiment), ...all.filter((own) => own.placeholder)];
+  const total = view[`${level}_count`];
+  byId(id).querySelector(".note").textContent = `Reviews that mention it${total > topics.length ? `: the commonest of ${number(total)}` : ""}.`;
+  const title = level[0].toUpperCase() + level.slice(1);
+  return drawBars(byId(id), topics.map((own) => own.name), SENTIMENTS.map((kind) => seriesOf(topics, kind)), countsTable(title, topics));
+}
+
+// Lets the reader choose "everything" or one topic of a view, and keeps the choice if the next view has it too.
+function offerTopics(select, view) {
+  const chosen = select.value;
+  const group = (label, level) => element("optgroup", { label },
+    ...ranked(view[level], "reviews").map((own) => element("option", { value: `${level} ${own.key}` }, own.name)));
+  select.replaceChildren(element("option", { value: "" }, "Everything"), group("Aspects", "aspect"), group("Categories", "category"));
+  select.value = [...select.options].some((option) => option.value === chosen) ? chosen : "";
+}
+
+function chosenTopic(section, view) {
+  const [level, key] = section.querySelector("select").value.split(" ");
+  const index = level ? view[level].findIndex((own) => own.key === key) : -1;
+  return { level, index, topic: level ? view[level][index] : null };
+}
+
+function drawOverTime() {
+  const section = byId("trend");
+  const trend = (chosenTopic(section, currentView()).topic ?? currentView()).trend ?? [[], [], []];
+  const undated = DATA.undated ? ` Left out: ${plural(DATA.undated, "review")} without a date.` : "";
+  section.querySelector(".note").textContent = `Of the reviews with an opinion on it, the share that is negative or positive, by ${DATA.unit}.${undated}`;
+  const rows = DATA.periods.map((period, index) => [period, ...trend.map((series) => number(series[index] ?? 0))]);
+  return drawTrend(section, DATA.periods, trend, [["Period", "Reviews", "Negative", "Positive"], ...rows]);
+}
+
+function drawComparison(section, { column, groups, total, counts }) {
+  const { level, index, topic } = chosenTopic(section, DATA.views[0]);
+  const share = (own) => named(own.counts).negative / named(own.counts).reviews;
+  const rows = groups
+    .map((group, place) => ({ ...group, counts: topic ? counts[level][index][place] : DATA.views[group.view].overall }))
+    .filter((own) => own.counts?.[0]).sort((a, b) => share(b) - share(a));
+  const cut = total > groups.length ? ` These are the ${groups.length} largest of ${number(total)} groups.` : "";
+  section.querySelector(".note").textContent = `Of the reviews with an opinion on it, the share that is negative, with its 95% interval.${cut}`;
+  const errors = {
+    array: rows.map((own) => named(own.counts).high - share(own)), arrayminus: rows.map((own) => share(own) - named(own.counts).low),
+    color: "#1c2530", thickness: 1.2, width: 3,
+  };
+  const select = (place) => {
+    const view = DATA.views[rows[place].view];
+    const own = topic ? view[level].find((other) => other.key === topic.key) : worstOf(view);
+    if (own) showQuotes(own, "negative", topic ? `${topic.name}: ${rows[place].name}` : rows[place].name);
+    else showQuotes(topic, "negative", `${topic.name}: all reviews`);
+  };
+  const describe = (place) => `${rows[place].name}: ${interval(named(rows[place].counts))} negative`;
+  const series = { sentiment: "negative", values: rows.map(share), errors, describe, select };
+  return drawBars(section, rows.map((own) => own.name), [series], countsTable(column, rows), { tickformat: ".0%" });
+}
+
+// A group as one topic: a quote of each of its biggest complaints.
+function worstOf(view) {
+  const worst = ranked(view.aspect, "negative").slice(0, 6);
+  return { counts: view.overall, opinions: { negative: [] }, quotes: { negative: worst.flatMap((own) => own.quotes.negative?.slice(0, 1) ?? []) } };
+}
+
+function drawView() {
+  const view = currentView();
+  const own = named(view.overall);
+  byId("totals").textContent = `${plural(view.reviews, "review")} · ${plural(own.mentions, "opinion")} · ${number(own.negative)} with a complaint · ${number(own.positive)} with praise · ${number(view.reviews - own.reviews)} with no opinion`;
+  offerTopics(byId("trend").querySelector("select"), view);
+  return Promise.all([
+    drawRanking("complaints", view, "negative"), drawRanking("praises", view, "positive"),
+    drawSentiment("categories", view, "category"), drawSentiment("aspects", view, "aspect"),
+    DATA.periods.length && drawOverTime(),
+  ]);
+}
+
+function start() {
+  const groupOptions = ({ column, groups }) => element("optgroup", { label: column }, ...groups.map((own) => element("option", { value: own.view }, own.name)));
+  byId("filter").append(element("option", { value: 0 }, "All reviews"), ...DATA.groupings.map(groupOptions));
+  byId("filter-label").hidden = !DATA.groupings.length;
+  byId("trend").hidden = !DATA.periods.length;
+  byId("filter").addEventListener("change", drawView);
+  byId("trend").querySelector("select").addEventListener("change", drawOverTime);
+  byId("quotes").addEventListener("click", (event) => {
+    const box = byId("quotes").getBoundingClientRect();
+    const outside = event.clientX < box.left || event.clientX > box.right || event.clientY < box.top || event.clientY > box.bottom;
+    if (event.target === byId("quotes") && outside) byId("quotes").close();
+  });
+
+  const comparisons = DATA.groupings.map((grouping) => {
+    const select = element("select");
+    const heading = element("div", { className: "heading" }, element("h2", {}, `Compared by ${grouping.column}`), element("label", {}, "About ", select));
+    const section = byId("comparisons").appendChild(element("section", {}, heading, element("p", { className: "note" })));
+    const draw = () => drawComparison(section, grouping);
+    offerTopics(select, DATA.views[0]);
+    select.addEventListener("change", draw);
+    return draw;
+  });
+  const drawAll = () => Promise.all([drawView(), ...comparisons.map((draw) => draw())]);
+  let width = innerWidth;
+  addEventListener("resize", () => {
+    if (innerWidth !== width) drawAll();
+    width = innerWidth;
+  });
+  drawAll().then(() => { document.body.dataset.ready = "true"; });
+}
+
+start();

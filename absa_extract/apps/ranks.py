@@ -1,0 +1,30 @@
+"""This process's place among those that `accelerate launch` started."""
+
+import os
+from datetime import timedelta
+from typing import Any
+
+import torch
+
+_PATIENCE = timedelta(days=7)  # a process that fails ends them all, so a long wait only means uneven work
+
+
+class Ranks:
+    def __init__(self, device: str | None) -> None:
+        self.device, self.index, self.count = device, 0, 1
+        self._state: Any = None
+        if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+            from accelerate import PartialState
+
+            on_cpu = device == "cpu" or not torch.accelerator.is_available()
+            self._state = PartialState(cpu=on_cpu, timeout=_PATIENCE)
+            self.device = "cpu" if on_cpu else str(self._state.device)
+            self.index, self.count = self._state.process_index, self._state.num_processes
+
+    @property
+    def is_first(self) -> bool:
+        return self.index == 0
+
+    def wait(self) -> None:
+        if self._state is not None:
+            self._state.wait_for_everyone()

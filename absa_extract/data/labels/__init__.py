@@ -1,0 +1,1 @@
+"""Users' own labels: one module per format, and the checks that all of them go through."""

@@ -1,0 +1,44 @@
+"""Carry an iACOS model's weights over to other categories and domains."""
+
+from collections.abc import Hashable, Sequence
+
+from torch import Tensor
+
+from absa_extract.models.iacos.configuration import IacosConfig
+from absa_extract.models.iacos.interaction_head import label_parts
+
+
+def carried_weights(weights: dict[str, Tensor], old: IacosConfig, new: IacosConfig) -> dict[str, Tensor]:
+    """`weights` for a model configured as `new`. An output keeps its row if its name lives on, whatever its case."""
+    carried = dict(weights)
+    old_names, new_names = _output_names(old), _output_names(new)
+    for layer in old_names.keys() | new_names.keys():
+        for key in (f"{layer}.weight", f"{layer}.bias"):
+            rows = carried.pop(key, None)
+            if rows is not None and layer in new_names:
+                carried[key] = _renamed(rows, old_names[layer], new_names[layer], independent="output" in layer)
+    return carried
+
+
+def _output_names(config: IacosConfig) -> dict[str, Sequence[Hashable]]:
+    """For each layer whose size follows the labels, what each of its outputs stands for."""
+    names: dict[str, Sequence[Hashable]] = {}
+    if config.pair_head == "paper":
+        names["pair_head.output"] = config.labels
+    else:
+        names["pair_head.parts"] = label_parts(config)[0]
+    if config.multi_task:
+        names["category_head.output"] = config.label_categories
+    if config.detect_domain:
+        names["domain_head"] = list(config.domains)
+    return names
+
+
+def _renamed(rows: Tensor, old: Sequence[Hashable], new: Sequence[Hashable], *, independent: bool) -> Tensor:
+    """A new output starts as the average one if it is read alone, and as 0 if it is read with others."""
+    places = {repr(name).casefold(): index for index, name in enumerate(old)}
+    renamed = (rows.mean(dim=0) * independent).expand(len(new), *rows.shape[1:]).clone()
+    for index, name in enumerate(new):
+        if (place := places.get(repr(name).casefold())) is not None:
+            renamed[index] = rows[place]
+    return renamed

@@ -1,0 +1,3 @@
+# The default student: the bundled model, on the scores of a teacher.
+extends: fine-tune
+encoder_dropout: false

@@ -1,0 +1,28 @@
+"""A schedule that suits the size of the data and of the encoder."""
+
+import math
+from typing import Any
+
+_STEPS = 250  # what a few dozen texts need; beyond that, they are only learnt by heart
+_EPOCHS = (3, 30)
+_EVALUATIONS = 10
+_MINILM_RATE, _MINILM_WIDTH = 1.5e-4, 384
+_FEWEST_DEV_TEXTS_TO_SELECT = 100
+
+
+def fitted_schedule(n_train: int, n_dev: int, encoder_width: int, epochs: float | None = None) -> dict[str, Any]:
+    """Settings of `TrainingArguments`. Small sets get small batches and many epochs, large ones the reverse."""
+    batch_size = 8 if n_train < 500 else 16 if n_train < 10_000 else 32
+    steps_per_epoch = math.ceil(n_train / batch_size)
+    wanted_steps = _STEPS * math.sqrt(max(1, n_train / 200))
+    epochs = epochs or min(max(round(wanted_steps / steps_per_epoch), _EPOCHS[0]), _EPOCHS[1])
+    interval = steps_per_epoch * math.ceil(epochs / _EVALUATIONS)
+    return {
+        "per_device_train_batch_size": batch_size,
+        "num_train_epochs": epochs,
+        "learning_rate": _MINILM_RATE * min(1, _MINILM_WIDTH / encoder_width) ** 2,
+        **{f"{action}_strategy": "steps" for action in ("logging", "save", *(["eval"] if n_dev else []))},
+        **{f"{action}_steps": interval for action in ("logging", "save", "eval")},
+        # On a small dev set, the best epoch is mostly the luckiest.
+        "load_best_model_at_end": n_dev >= _FEWEST_DEV_TEXTS_TO_SELECT,
+    }

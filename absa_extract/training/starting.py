@@ -1,0 +1,71 @@
+"""The model that a run starts from, with the labels of its data."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from torch import nn
+from transformers import AutoTokenizer, PreTrainedTokenizerBase
+
+from absa_extract.core.records import Record
+from absa_extract.models.agf.modeling import AgfModel
+from absa_extract.models.architectures import ARCHITECTURES, BUNDLED_MODEL, model_type_of
+from absa_extract.models.base import AbsaModel
+from absa_extract.models.iacos.modeling import IacosModel
+from absa_extract.training.recipe import Recipe
+
+logger = logging.getLogger(__name__)
+
+# A trained model's weights depend on these, so a recipe cannot change them.
+_STRUCTURE = {"pair_head", "implicit_tokens", "attention", "attention_heads", "multi_task", "pair_size", "lowercase"}
+
+
+def initial_model(
+    recipe: Recipe, train: Sequence[Record], dev: Sequence[Record]
+) -> tuple[AbsaModel, PreTrainedTokenizerBase]:
+    if recipe.vectors is not None:
+        if recipe.architecture != "agf":
+            raise ValueError("Only AGF runs on word vectors. Leave --vectors out, or add --recipe agf.")
+        return AgfModel.from_vectors(recipe.vectors, (record.text for record in (*train, *dev)), **recipe.config)
+    if recipe.encoder is None:
+        raise ValueError("This recipe names no encoder. Pass --model ENCODER or, for AGF, --vectors FILE.")
+
+    source = BUNDLED_MODEL if recipe.encoder == "bundled" else recipe.encoder
+    model_type = model_type_of(source)
+    settings = (label_settings(train) if recipe.architecture == "iacos" else {}) | recipe.config
+    if model_type not in ARCHITECTURES:
+        model = ARCHITECTURES[recipe.architecture].from_encoder(source, **settings)
+    elif model_type != recipe.architecture:
+        raise ValueError(f"{recipe.encoder} is an {model_type} model. Pass one of the {model_type} recipes.")
+    elif isinstance(model := ARCHITECTURES[model_type].from_pretrained(source), IacosModel):
+        _report_categories(model.config.categories, settings["categories"])
+        model = model.with_labels(**{name: value for name, value in settings.items() if name not in _STRUCTURE})
+    if recipe.freeze_embeddings and isinstance(model, IacosModel):
+        model.get_input_embeddings().requires_grad_(False)
+    if not recipe.encoder_dropout and isinstance(model, IacosModel):
+        for module in model.encoder.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = 0.0
+    return model, AutoTokenizer.from_pretrained(source)
+
+
+def label_settings(records: Sequence[Record]) -> dict[str, Any]:
+    """The categories and domains of `records`. A model learns to detect the domain if their categories differ."""
+    by_domain: dict[str | None, set[str]] = {}
+    for record in records:
+        by_domain.setdefault(record.domain, set()).update(filter(None, (quad.category for quad in record.annotations)))
+    categories = sorted(set().union(*by_domain.values()))
+    domains = {domain: sorted(own) for domain, own in by_domain.items() if domain and categories}
+    schemes = {tuple(own) for own in domains.values()}
+    covered = set().union(*domains.values()) == set(categories)
+    return {"categories": categories, "domains": domains, "detect_domain": len(schemes) > 1 and covered}
+
+
+def _report_categories(old: Sequence[str], new: Sequence[str]) -> None:
+    known = {category.casefold() for category in old}
+    fresh = [category for category in new if category.casefold() not in known]
+    logger.info(
+        "Keeping the encoder, the tagger, the pairing and sentiment weights, and those of %d categories. "
+        "%d categories start afresh%s.",
+        *(len(new) - len(fresh), len(fresh), f": {', '.join(fresh[:10])}" * bool(fresh) + ", …" * (len(fresh) > 10)),
+    )

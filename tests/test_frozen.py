@@ -1,0 +1,31 @@
+"""Models saved by each format version keep their outputs. The folders in frozen/ are never made again."""
+
+import json
+from pathlib import Path
+
+import pytest
+import tiny
+from transformers import AutoModel, pipeline
+
+from absa_extract.models.base import FORMAT_VERSION
+
+FROZEN = sorted(path.parent for path in Path(__file__).with_name("frozen").glob("*/*/config.json"))
+
+
+def test_each_format_version_has_both_models():
+    names = {(folder.parent.name, folder.name) for folder in FROZEN}
+    assert names >= {(f"format-{n}", model) for n in range(1, FORMAT_VERSION + 1) for model in ("iacos", "agf")}
+
+
+@pytest.mark.parametrize("folder", FROZEN, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
+def test_a_frozen_model_gives_its_recorded_tuples_also_when_saved_again(folder, tmp_path):
+    rows = list(map(json.loads, folder.with_name(f"{folder.name}.expected.jsonl").read_text().splitlines()))
+    task = f"{AutoModel.from_pretrained(folder).task}-extraction"
+    pipeline(task, model=str(folder)).save_pretrained(tmp_path)
+    backends = ["torch", "onnx"] if (folder / "fast_path.json").exists() else ["torch"]
+    for extract in (pipeline(task, model=str(own), backend=name) for own in (folder, tmp_path) for name in backends):
+        for row, found in zip(rows, extract([row["text"] for row in rows]), strict=True):
+            assert tiny.without_scores(found) == tiny.without_scores(row["annotations"])
+            assert [own["score"] for own in found] == pytest.approx(
+                [own["score"] for own in row["annotations"]], abs=1e-3
+            )

@@ -1,0 +1,86 @@
+"""Two real processes under `accelerate launch`, and a real kill."""
+
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+import tiny
+
+TRAIN = """
+import json, os, sys
+from pathlib import Path
+import tiny
+from transformers import set_seed
+from absa_extract import AgfModel
+from absa_extract.core.inference import Extractor
+
+encoder, seen, report = sys.argv[1], [], {}
+predict = Extractor.predict_records
+Extractor.predict_records = lambda self, records, *a, **k: seen.extend(r.text for r in records) or predict(self, records, *a, **k)
+# One text per batch and no negatives, so that a rank often has no pair at all.
+rows = tiny.ROWS + [{"text": f"Day {number}.", "annotations": []} for number in range(8)]
+set_seed(0)
+for name, model in (("iacos", tiny.iacos(encoder, negatives="none")), ("agf", AgfModel.from_encoder(encoder))):
+    settings = {"num_train_epochs": 2, "per_device_train_batch_size": 1, "gradient_accumulation_steps": 2}
+    trainer = tiny.trainer_for(model, encoder, name, rows=rows, dev=tiny.ROWS[:5], save_total_limit=1, **settings)
+    before = model.fingerprint()
+    trainer.train()
+    trainer.save_model()
+    seen.clear()
+    found = trainer.predict(tiny.ROWS[:5]).predictions
+    report[name] = {"weights": [before, model.fingerprint()], "seen": list(seen), "found": found}
+Path(f"rank{os.environ['RANK']}.json").write_text(json.dumps(report))
+"""
+
+
+def test_both_models_end_with_equal_weights_on_two_ranks(encoder, tmp_path):
+    (tmp_path / "train.py").write_text(TRAIN)
+    tiny.on_two_ranks("train.py", encoder, cwd=tmp_path)
+    first, second = (json.loads((tmp_path / f"rank{rank}.json").read_text()) for rank in range(2))
+    for name in ("iacos", "agf"):
+        assert first[name]["weights"] == second[name]["weights"]
+        assert len(set(first[name]["weights"])) == 2
+        assert first[name]["seen"] + second[name]["seen"] == tiny.TEXTS[:5]
+        assert first[name]["found"] == second[name]["found"]
+        assert len(list((tmp_path / name).glob("model*.safetensors"))) == 1
+
+
+@pytest.mark.parametrize("recipe", ["fine-tune", "agf-t-bf"])
+def test_the_command_trains_on_two_ranks(encoder, recipe, tmp_path, command):
+    dev = tmp_path / "dev.jsonl"
+    dev.write_text("".join(json.dumps(row | {"text": f"{row['text'][:-1]} yes."}) + "\n" for row in tiny.ROWS[:5]))
+    (tmp_path / "recipe.yaml").write_text(
+        f"extends: {recipe}\nhead_learning_rate: 1e-2\n"
+        "training: {learning_rate: 5e-3, per_device_train_batch_size: 2, bf16: false}"
+    )
+    train = (
+        f"-m absa_extract train --train {tiny.LABELS} --dev {dev} --recipe recipe.yaml --model {encoder} --epochs 15"
+    )
+    result = tiny.on_two_ranks(*train.split(), "--output", "model", cwd=tmp_path)
+    f1 = json.loads(command("evaluate", "--model", tmp_path / "model", "--gold", dev, "--json"))["f1"]
+    assert f1 > 0
+    assert result.stderr.count(f"Dev F1: {100 * f1:.2f}.") == 1
+
+
+def test_two_ranks_extract_the_same_rows_in_the_same_order(exported_iacos, tmp_path, command):
+    (tmp_path / "reviews.txt").write_text("".join(f"{text} {n}\n" for n in range(300) for text in tiny.TEXTS))
+    arguments = ["extract", tmp_path / "reviews.txt", "--model", exported_iacos, "-o"]
+    tiny.on_two_ranks("-m", "absa_extract", *arguments, "two.jsonl", cwd=tmp_path)
+    command(*arguments, tmp_path / "one.jsonl")
+    assert tiny.rows_without_scores(tmp_path / "two.jsonl") == tiny.rows_without_scores(tmp_path / "one.jsonl")
+
+
+def test_a_killed_training_resumes_to_the_same_weights(encoder, tmp_path, command, caplog):
+    arguments = ["train", "--train", tiny.LABELS, "--model", encoder, "--epochs", 40, "--output"]
+    words = [sys.executable, "-m", "absa_extract", *map(str, arguments), tmp_path / "killed"]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not list((tmp_path / "killed").glob("*/*/checkpoint-*/trainer_state.json")):
+            time.sleep(0.01)
+        time.sleep(0.02)
+        process.kill()
+    for name in ("killed", "unbroken"):
+        command(*arguments, tmp_path / name)
+    assert caplog.text.count("Resuming from") == 1
+    assert len({(tmp_path / name / "model.safetensors").read_bytes() for name in ("killed", "unbroken")}) == 1
