@@ -37,6 +37,7 @@ def training_step_ratio() -> float:
         AbsaTrainer(model, arguments, processing_class=tokenizer, train_dataset=records, callbacks=[clock]).train()
 
     encoder, times = model.encoder.train(), []
+    encoder.set_attn_implementation("eager")  # as the Trainer does: on a CPU it is the quicker
     optimizer = torch.optim.AdamW(encoder.parameters(), fused=True)
     for batch in batches[_WARM_STEPS - 1 :]:
         with torch.autocast("cpu", torch.bfloat16, enabled=arguments.bf16):

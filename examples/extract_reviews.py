@@ -14,5 +14,7 @@ with Path(__file__).with_name("reviews.csv").open(encoding="utf-8", newline="") 
         print(row["review"])
         for quad in extract(row["review"], domain=row["domain"]):
             aspect, opinion = (quad[role]["text"] if quad[role] else "(implicit)" for role in ("aspect", "opinion"))
-            print(f"  {aspect:18}{quad['category']:36}{opinion:16}{quad['sentiment']:10}{quad['score']:.2f}")
+            print(
+                f"  {aspect:18}{quad['category'] or '(none)':36}{opinion:16}{quad['sentiment']:10}{quad['score']:.2f}"
+            )
         print()

@@ -33,6 +33,8 @@ def test_gold_labels_as_logits_decode_to_the_gold_even_inside_the_aspect(encoder
     examples = processor.examples([Record(text, (gold,))])
 
     class Oracle:
+        workers, batch_pieces = 0, 1000
+
         def tag(self, inputs):
             return None, np.eye(3)[processor.collate(examples)["tags"]]
 

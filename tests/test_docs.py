@@ -1,25 +1,33 @@
 """Run every example of the README and docs/. Training is cut to two steps of a tiny encoder."""
 
 import json
+import os
 import re
 import runpy
 import shlex
 import shutil
 import sys
+from ast import literal_eval
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 import tiny
 from results import documents_with_tables, read_results
+from transformers import pipeline
 
 import absa_extract
 from absa_extract.training import arguments, run
 from absa_extract.training.recipe import load_recipe, recipe_names
 
-PAGES = [tiny.ROOT / "README.md", *sorted((tiny.ROOT / "docs").glob("*.md"))]
+TUTORIAL = tiny.ROOT / "docs" / "tutorial.md"
+PAGES = [tiny.ROOT / "README.md", *sorted(set((tiny.ROOT / "docs").glob("*.md")) - {TUTORIAL})]
 # A block, and the output that directly follows it, if any.
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)
-TESTED_ELSEWHERE = ("make ", "pip install", "python benchmarks/speed.py", "python benchmarks/spacy_vectors.py")
+# These install something, time the machine, or train for an hour on data that cannot be cut short.
+NOT_RUN = re.compile(
+    r"make |pip install|python -m venv|.*benchmarks/(speed|runtimes|spacy_vectors|bundled|run.py best)|\S*setfit"
+)
 
 
 @pytest.fixture
@@ -52,7 +60,7 @@ def run_script(words, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_print_what_is_shown(page, checkout, encoder, command, monkeypatch, capsys, request):
     blocks, names = BLOCK.findall(page.read_text(encoding="utf-8")), {}
-    if any(re.search(r"--dataset|load_dataset|benchmarks/run", code) for _, code, _ in blocks):
+    if any(re.search(r"--dataset|load_dataset|benchmarks/", code) for _, code, _ in blocks):
         request.getfixturevalue("corpora")
     assert blocks
     for language, code, shown in blocks:
@@ -72,11 +80,38 @@ def test_examples_run_and_print_what_is_shown(page, checkout, encoder, command, 
                 )
                 if words[0] == "absa-extract":
                     command(*words[1:])
-                elif not line.startswith(TESTED_ELSEWHERE):
+                elif not NOT_RUN.match(line):
                     assert words[0] == "python"
                     run_script(words[1:], monkeypatch)
         if shown:
             assert capsys.readouterr().out == shown
+
+
+def test_the_tutorial_ends_in_a_new_process_with_the_same_tuples(with_hub, tmp_path):
+    shutil.copytree(tiny.ROOT / "examples", tmp_path / "examples")
+    *steps, (_, loading, _) = BLOCK.findall(TUTORIAL.read_text(encoding="utf-8"))
+    commands = [shlex.split(line)[1:] for _, code, _ in steps for line in code.splitlines()]
+    with_hub("-c", f"from absa_extract.apps.cli import main\nassert not any(map(main, {commands}))", cwd=tmp_path)
+    (tmp_path / "elsewhere").mkdir()
+    found = literal_eval(with_hub("-c", loading, cwd=tmp_path / "elsewhere").stdout)
+    assert found == pipeline("acos-extraction", model=str(tmp_path / "coffee-model"))("The pump is loud.")
+    assert [(own["aspect"]["text"], own["category"], own["sentiment"]) for own in found] == [
+        ("pump", "NOISE", "negative")
+    ]
+
+
+@pytest.mark.parametrize("example", ["datasets_map", "ray_data"])
+def test_the_examples_of_scaling_out_give_the_pipelines_tuples(example, bundled, tmp_path):
+    if example == "ray_data":
+        pytest.importorskip("ray.data")
+    environment = os.environ | {
+        "HF_HOME": str(tmp_path),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }  # keeps Ray on loopback
+    printed = tiny.python(tiny.ROOT / "examples" / f"{example}.py", cwd=tmp_path, env=environment).stdout
+    found = [json.loads(row) for row in re.findall(r"^\d (\[.*)", printed, re.MULTILINE)]
+    expected = bundled(pd.read_csv(tiny.ROOT / "examples" / "reviews.csv")["review"])
+    assert list(map(tiny.without_scores, found)) == list(map(tiny.without_scores, expected))
 
 
 def test_the_demo_prints_quadruples(checkout, monkeypatch, capsys):
@@ -86,7 +121,12 @@ def test_the_demo_prints_quadruples(checkout, monkeypatch, capsys):
 
 def test_the_training_example_saves_a_model(checkout, encoder, monkeypatch):
     run_script(["examples/train_own_labels.py", "out", encoder], monkeypatch)
-    assert json.loads((checkout / "out" / "config.json").read_text())["categories"] == tiny.CATEGORIES
+    assert json.loads((checkout / "out" / "config.json").read_text())["categories"] == [
+        "DURABILITY",
+        "NOISE",
+        "PRICE",
+        "SIZE",
+    ]
 
 
 def test_the_benchmark_records_each_run_once_and_fills_the_table(checkout, corpora, monkeypatch):

@@ -67,6 +67,7 @@ def test_csv_cells_stay_text(extract):
         ("a.csv", "id;Review\r1;Tür, naja…\r".encode("cp1252")),
         ("a.csv.gz", gzip.compress("id;Review\n1;Tür, naja…\n".encode(), mtime=0)),
         ("a.jsonl", '\ufeff{"id": "1", "Review": "T\\u00fcr, naja…"}\r\n\r\n'),
+        ("a.jsonl", '[\n {"id": "1", "Review": "Tür, naja…"}\n]'),
         ("a.json", '{"count": 1, "data": [\n {"id": "1", "Review": "Tür, naja…"}\n]}'),
     ],
 )

@@ -86,6 +86,10 @@ def test_every_word_is_in_one_window_that_fits(text, max_pieces):
     assert all(0 < window.piece_count <= max_pieces for window in windows)
 
 
+def test_line_break_tags_end_a_sentence_and_are_no_words():
+    assert texts_of(cutter(50).cut(["<p>good fan<br /><BR>bad <b> lid</p>"])[0]) == ["good fan", "bad <b> lid"]
+
+
 def test_a_long_sentence_is_cut_at_a_pause():
     assert texts_of(cutter(12).cut(["aa bb cc dd, ee ff gg"])[0]) == ["aa bb cc dd,", "ee ff gg"]
 

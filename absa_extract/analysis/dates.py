@@ -42,7 +42,7 @@ def _stated(strings: pd.Series, date_format: str) -> pd.DataFrame:
 def _recognised(strings: pd.Series, column: str) -> pd.DataFrame:
     first = strings.str.extract(_YEAR_FIRST).astype(float)
     found = pd.DataFrame({"year": first["year"], "month": first["month"].fillna(first["packed"])}).dropna()
-    for read in (lambda rest: _year_last(rest, column), _named, _unix_times):
+    for read in (lambda rest: _year_last(rest, column), _named, _unix_times, _serial_days):
         found = pd.concat([found, read(strings.drop(found.index)).dropna()])
     return found
 
@@ -75,6 +75,12 @@ def _unix_times(strings: pd.Series) -> pd.DataFrame:
     """Seconds or milliseconds since 1970."""
     numbers = strings[strings.str.fullmatch(r"(\d{9,10}|\d{12,13})(\.\d*)?").astype(bool)].astype(float)
     return _parts(pd.to_datetime(numbers.where(numbers < 1e11, numbers / 1000), unit="s", errors="coerce"))
+
+
+def _serial_days(strings: pd.Series) -> pd.DataFrame:
+    """What is left of a date when a spreadsheet's cell loses its format."""
+    numbers = strings[strings.str.fullmatch(r"[3-5]\d{4}(\.\d*)?").astype(bool)].astype(float)
+    return _parts(pd.to_datetime(numbers, unit="D", origin="1899-12-30"))
 
 
 def _parts(times: pd.Series) -> pd.DataFrame:

@@ -77,7 +77,7 @@ def shifted(annotation: Annotation, distance: int) -> Annotation:
 
 
 def _breaks_line(gap: str, following: Word) -> bool:
-    line_breaks = len(f"{gap}.".splitlines()) - 1
+    line_breaks = len(f"{gap}.".splitlines()) - 1 + 2 * ("<" in gap)  # only a line-break tag leaves "<" between words
     # One break before a small letter is a wrapped line.
     return line_breaks > 1 or (line_breaks == 1 and not following.form[:1].islower())
 

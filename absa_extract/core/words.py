@@ -1,6 +1,7 @@
 """Cut text into words, so that raw reviews and pre-tokenised corpora reach the encoder alike."""
 
 import unicodedata
+from functools import partial
 from typing import NamedTuple
 
 import regex
@@ -8,6 +9,7 @@ import regex
 # Bounds the cost of normalising and tokenising one "word", such as a pasted key or link.
 _LONGEST_FORM = 100
 
+_LINE_BREAK_TAG = r"<(?i:br\ ?/?|/?p)>"  # which exported reviews are full of
 _APOSTROPHE = r"['’‘ʼ`´]"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}--ʼ]"
@@ -18,6 +20,7 @@ _WORD = regex.compile(
       (?P<negated>(?i:{_AUXILIARY}))\ ?[nN]\ ?{_APOSTROPHE}\ ?[tT](?!{_LETTER})
     | {_LETTER}++(?:[\xad\u200c\u200d\u2060]{_LETTER}++)*+
     | (?<={_LETTER}\ ?){_APOSTROPHE}\ ?(?P<clitic>(?i:s|m|d|re|ve|ll))(?!{_LETTER})
+    | (?P<line_break>{_LINE_BREAK_TAG})
     | (?P<quote>`\ ?`|'\ ?'|[“”„])
     | {_VISIBLE}(?:[\p{{M}}\p{{Emoji_Modifier}}]|\u200d\p{{Extended_Pictographic}})*+
     """,
@@ -34,6 +37,9 @@ class Word(NamedTuple):
     end: int
 
 
+_as_word = partial(tuple.__new__, Word)  # twice as quick as calling the class
+
+
 def split_words(text: str) -> list[Word]:
     """Split `text` into words and single marks.
 
@@ -42,7 +48,7 @@ def split_words(text: str) -> list[Word]:
     without spaces, each character is a word.
     """
     words = []
-    for match in _WORD.finditer(text):
+    for match in _WORD.finditer(text, concurrent=False):  # or each match would hand over Python's lock
         kind = match.lastgroup
         if kind is None:
             form = match[0][:_LONGEST_FORM]
@@ -52,9 +58,11 @@ def split_words(text: str) -> list[Word]:
             form = match[kind] + ("N'T" if match[0].isupper() else "n't")
         elif kind == "clitic":
             form = "'" + match[kind]
-        else:
+        elif kind == "quote":
             form = '"'
-        words.append(Word(form, *match.span()))
+        else:
+            continue
+        words.append(_as_word((form, match.start(), match.end())))
     return words
 
 
@@ -68,7 +76,7 @@ def widen_to_compounds(words: list[Word], first: int, stop: int) -> tuple[int, i
 
 
 def _inside_compound(words: list[Word], gap: int) -> bool:
-    return _is_joiner(words, gap - 1) or _is_joiner(words, gap)
+    return words[gap - 1].end == words[gap].start and (_is_joiner(words, gap - 1) or _is_joiner(words, gap))
 
 
 def _is_joiner(words: list[Word], index: int) -> bool:

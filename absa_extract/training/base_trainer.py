@@ -1,14 +1,15 @@
 """What training on records needs, whichever network is trained."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate.utils import gather_object
-from transformers import EarlyStoppingCallback, Trainer, TrainingArguments
+from transformers import EarlyStoppingCallback, PreTrainedModel, Trainer, TrainingArguments
 from transformers.trainer import TRAINER_STATE_NAME
 
 from absa_extract.core.inference import Arrays, Extractor, Options
@@ -47,7 +48,8 @@ class RecordTrainer(Trainer):
         """`resume_from_checkpoint=True` goes on from the last complete checkpoint, if there is one."""
         if resume_from_checkpoint is True:
             resume_from_checkpoint = _last_complete_checkpoint(Path(self.args.output_dir or "."))
-        output = super().train(resume_from_checkpoint, *args, **kwargs)
+        with _plain_attention(self.model) if self.args.device.type == "cpu" else nullcontext():
+            output = super().train(resume_from_checkpoint, *args, **kwargs)
         self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)  # ends autocast
         self.model.zero_grad()
         self.model.eval()
@@ -88,6 +90,20 @@ class RecordTrainer(Trainer):
         self.log(dict(metrics))
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
+
+
+@contextmanager
+def _plain_attention(model: torch.nn.Module) -> Iterator[None]:
+    """On a CPU and sentences this short, the fused kernel's backward pass takes a third of a step."""
+    encoders = [own for own in model.modules() if isinstance(own, PreTrainedModel) and own is not model]
+    fused = [own for own in encoders if own.config._attn_implementation == "sdpa"]
+    for encoder in fused:
+        encoder.config._attn_implementation = "eager"
+    try:
+        yield
+    finally:
+        for encoder in fused:
+            encoder.config._attn_implementation = "sdpa"
 
 
 def _as_tensors(collate: Callable[[Any], Arrays], examples: list[Any]) -> dict[str, torch.Tensor]:

@@ -10,12 +10,14 @@ function element(tag, properties = {}, ...children) {
   return node;
 }
 
-// Plotly reads tags and entities in its labels.
-function asLabel(name, width) {
-  const most = Math.max(14, Math.floor(width / 22));
-  const letters = [...name];
-  const short = letters.length > most ? letters.slice(0, most - 1).join("") + "…" : name;
-  return short.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+// FOOD#STYLE_OPTIONS reads as "Food: style options", on two lines if need be. Plotly reads tags and entities in labels.
+function asLabel({ name, suffix = "" }, width) {
+  const most = Math.max(16, Math.floor(width / 17));
+  const plain = /^[A-Z_]+#[A-Z_]+$/.test(name) ? name[0] + name.slice(1).toLowerCase().replaceAll("_", " ").replace("#", ": ") : name;
+  const lines = plain !== name && (plain + suffix).length > most ? plain.split(/(?<=:) /) : [plain];
+  const shorten = (line) => ([...line].length > most ? [...line].slice(0, most - 1).join("") + "…" : line);
+  const escape = (line) => line.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return lines.map(shorten).map(escape).join("<br>") + suffix;
 }
 
 function newChart(section, table, hasData) {
@@ -40,7 +42,7 @@ function plot(chart, traces, layout) {
   const axis = { fixedrange: true, automargin: true, zeroline: false, gridcolor: "#edf0f3" };
   return Plotly.newPlot(chart, traces, {
     font: { family: "system-ui, sans-serif", size: 13, color: "#1c2530" },
-    margin: { l: 0, r: 12, t: traces.length > 1 ? 30 : 4, b: 4 },
+    margin: { l: 0, r: 20, t: traces.length > 1 ? 30 : 4, b: 4 },
     legend: { orientation: "h", x: 0, xref: "container", y: 1, yref: "container", yanchor: "top", traceorder: "normal", itemclick: false, itemdoubleclick: false },
     showlegend: traces.length > 1,
     dragmode: false,
@@ -50,7 +52,7 @@ function plot(chart, traces, layout) {
   }, { displayModeBar: false });
 }
 
-// Each series has a sentiment and, per name, a value, a description and what selecting its bar does.
+// Each series has a sentiment and, per label, a value, a description and what selecting its bar does.
 async function drawBars(section, names, series, table, xaxis = {}) {
   const chart = newChart(section, table, names.length);
   if (!chart) return;
@@ -61,11 +63,12 @@ async function drawBars(section, names, series, table, xaxis = {}) {
     text: texts, textposition: "outside", cliponaxis: false, error_x: errors,
     marker: { color: COLOURS[sentiment], pattern: stacked && sentiment === "negative" ? { shape: "/", bgcolor: COLOURS.negative, fgcolor: "#fff", solidity: 0.15 } : {} },
   }));
+  const ticktext = names.map((name) => asLabel(name, chart.clientWidth));
   const labelled = Boolean(series[0].texts);
   await plot(chart, traces, {
-    height: names.length * ROW_HEIGHT + (labelled ? 12 : stacked ? 62 : 36), barmode: "stack", bargap: 0.25, hovermode: false,
-    xaxis: labelled ? { visible: false, range: [0, 1.2 * Math.max(...series[0].values)] } : { rangemode: "tozero", nticks: 6, ...xaxis },
-    yaxis: { range: [names.length - 0.5, -0.5], tickvals: places, ticktext: names.map((name) => asLabel(name, chart.clientWidth)), ticklabelstandoff: 6, showgrid: false },
+    height: names.length * (ticktext.some((own) => own.includes("<br>")) ? 1.35 : 1) * ROW_HEIGHT + (labelled ? 12 : stacked ? 62 : 36), barmode: "stack", bargap: 0.25, hovermode: false,
+    xaxis: labelled ? { visible: false, range: [0, 1.2 * Math.max(...series[0].values)] } : { rangemode: "tozero", nticks: 5, tickangle: 0, ...xaxis },
+    yaxis: { range: [names.length - 0.5, -0.5], tickvals: places, ticktext, ticklabelstandoff: 6, showgrid: false },
   });
   chart.querySelectorAll(".barlayer .trace").forEach((trace, kind) => {
     trace.querySelectorAll(".point > path").forEach((bar, index) => {
@@ -99,7 +102,7 @@ async function drawTrend(section, periods, [reviews, negative, positive], table)
   });
   await plot(chart, [line("negative", negative, "solid", "circle"), line("positive", positive, "dot", "diamond")], {
     height: 280, hovermode: false,
-    xaxis: { type: "category", showgrid: false, tickangle: 0, dtick: Math.ceil(periods.length / (chart.clientWidth / 90)) },
+    xaxis: { type: "category", showgrid: false, ticklabelstandoff: 8, tickangle: 0, dtick: Math.ceil(periods.length / (chart.clientWidth / 90)) },
     yaxis: { tickformat: ".0%", range: [0, 1.02], ticklabelstandoff: 6 },
   });
 }

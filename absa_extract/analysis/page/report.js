@@ -54,16 +54,19 @@ function seriesOf(topics, sentiment) {
 function drawRanking(id, view, sentiment) {
   const topics = ranked(view.aspect.filter((own) => !own.placeholder), sentiment).slice(0, SHOWN.ranking);
   const series = seriesOf(topics, sentiment);
-  return drawBars(byId(id), topics.map((own) => own.name), [{ ...series, texts: series.values.map(number) }], countsTable("Aspect", topics));
+  return drawBars(byId(id), topics, [{ ...series, texts: series.values.map(number) }], countsTable("Aspect", topics));
 }
 
 function drawSentiment(id, view, level) {
   const all = ranked(view[level], "reviews");
   const topics = [...all.filter((own) => !own.placeholder).slice(0, SHOWN.sentiment), ...all.filter((own) => own.placeholder)];
   const total = view[`${level}_count`];
-  byId(id).querySelector(".note").textContent = `Reviews that mention it${total > topics.length ? `: the commonest of ${number(total)}` : ""}.`;
-  const title = level[0].toUpperCase() + level.slice(1);
-  return drawBars(byId(id), topics.map((own) => own.name), SENTIMENTS.map((kind) => seriesOf(topics, kind)), countsTable(title, topics));
+  const cut = total > topics.length ? ` The commonest of ${number(total)}.` : "";
+  byId(id).querySelector(".note").textContent = `How its reviews divide, with their number in brackets.${cut}`;
+  const labels = topics.map((own) => ({ name: own.name, suffix: ` (${number(named(own.counts).reviews)})` }));
+  const sums = topics.map((own) => SENTIMENTS.reduce((sum, kind) => sum + named(own.counts)[kind], 0));
+  const shares = SENTIMENTS.map((kind) => seriesOf(topics, kind)).map((own) => ({ ...own, values: own.values.map((value, index) => value / sums[index]) }));
+  return drawBars(byId(id), labels, shares, countsTable(level[0].toUpperCase() + level.slice(1), topics), { tickformat: ".0%", range: [0, 1], dtick: 0.5 });
 }
 
 // Lets the reader choose "everything" or one topic of a view, and keeps the choice if the next view has it too.
@@ -110,7 +113,7 @@ function drawComparison(section, { column, groups, total, counts }) {
   };
   const describe = (place) => `${rows[place].name}: ${interval(named(rows[place].counts))} negative`;
   const series = { sentiment: "negative", values: rows.map(share), errors, describe, select };
-  return drawBars(section, rows.map((own) => own.name), [series], countsTable(column, rows), { tickformat: ".0%" });
+  return drawBars(section, rows, [series], countsTable(column, rows), { tickformat: ".0%" });
 }
 
 // A group as one topic: a quote of each of its biggest complaints.
@@ -122,7 +125,7 @@ function worstOf(view) {
 function drawView() {
   const view = currentView();
   const own = named(view.overall);
-  byId("totals").textContent = `${plural(view.reviews, "review")} · ${plural(own.mentions, "opinion")} · ${number(own.negative)} with a complaint · ${number(own.positive)} with praise · ${number(view.reviews - own.reviews)} with no opinion`;
+  byId("totals").textContent = `${plural(view.reviews, "review")} · ${number(own.negative)} with a complaint · ${number(own.positive)} with praise · ${number(view.reviews - own.reviews)} with no opinion`;
   offerTopics(byId("trend").querySelector("select"), view);
   return Promise.all([
     drawRanking("complaints", view, "negative"), drawRanking("praises", view, "positive"),

@@ -55,7 +55,13 @@ class TableFile:
             case "json":
                 return read_json(self.path, self.encoding)
             case "jsonl":
-                return json_lines(read_lines(self.path, self.encoding))
+                first = next((line.strip() for line in read_lines(self.path, self.encoding) if line.strip()), "")
+                is_array = first == "[" or first.startswith("[{")
+                return (
+                    read_json(self.path, self.encoding)
+                    if is_array
+                    else json_lines(read_lines(self.path, self.encoding))
+                )
         lines = enumerate(read_lines(self.path, self.encoding), start=1)
         return (Row(f"line {number}", {"text": line.rstrip("\r\n")}) for number, line in lines)
 

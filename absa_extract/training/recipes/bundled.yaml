@@ -11,7 +11,7 @@ calibrate: true
 training:
   learning_rate: 3e-4
   per_device_train_batch_size: 48
-  num_train_epochs: 6
+  num_train_epochs: 5
   warmup_steps: 0.04
   load_best_model_at_end: false
 stored_dtype: float16
