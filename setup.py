@@ -26,7 +26,7 @@ setup(
     entry_points={"console_scripts": ["absa-extract = absa_extract.apps.cli:main"]},
     install_requires=[
         "accelerate>=1.16,<2",
-        "chardet>=7.4,<8",
+        "chardet>=7.8,<8",
         "datasets>=5.2,<6",
         "evaluate>=0.4.6,<1",
         "filelock>=3.13",

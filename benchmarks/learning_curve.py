@@ -43,7 +43,7 @@ def main() -> None:
             folder, started = RUNS / f"curve_{Path(start).name}_{size}", time.monotonic()
             fine_tune(sentences[:size], folder, model=start, seed=args.seed, overwrite=True)
             minutes = round((time.monotonic() - started) / 60, 1)
-            scores = test_scores(["--model", str(folder), "--dataset", UNSEEN])
+            scores = test_scores(["--model", str(folder), "--dataset", UNSEEN, "--precision", "bfloat16"])
             extra = {
                 "extra_data": ["the bundled model's"] * (start == "bundled"),
                 "command": "python benchmarks/learning_curve.py",

@@ -89,13 +89,14 @@ def _behaviour_rows(results: list[Result]) -> list[list[str]]:
 def _curve_rows(results: list[Result]) -> list[list[str]]:
     table = TABLES["learning-curve"]
 
-    def cell(size: int, start: str, name: str) -> str:
-        runs = [run[name] for run in results if (run.get("sentences"), run["encoder"]) == (size, start)]
-        return _cell(runs, None) if runs else "not run"
+    def cell(size: int, start: str) -> str:
+        runs = [run for run in results if (run.get("sentences"), run["encoder"]) == (size, start)]
+        minutes = mean([run["minutes"] for run in runs] or [0])
+        return f"{_cell([run['f1'] for run in runs], None)}, in {minutes:.1f} min" if runs else "not run"
 
-    return [["Sentences", "From the bundled model", "From its plain encoder", "Minutes, from the bundled model"]] + [
-        [str(size), *(cell(size, start, "f1") for start in table["starts"]), cell(size, "bundled", "minutes")]
-        for size in table["sizes"]
+    starts = dict.fromkeys([*table["starts"], *(run["encoder"] for run in results if "sentences" in run)])
+    return [["Start", *(f"{size:,} sentences" for size in table["sizes"])]] + [
+        [f"`{start}`", *(cell(size, start) for size in table["sizes"])] for start in starts
     ]
 
 

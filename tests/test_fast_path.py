@@ -130,7 +130,10 @@ def test_one_pipeline_serves_threads_pickles_and_worker_processes(exported_iacos
 def test_telemetry_is_off_before_the_runtime_starts():
     watch = """
 import os, sys
-sys.addaudithook(lambda event, args: event == "import" and args[0] == "onnxruntime" and print(os.getenv("ORT_DISABLE_TELEMETRY")))
+def watch(event, args):
+    if event == "import" and args[0] == "onnxruntime":
+        print(os.getenv("ORT_DISABLE_TELEMETRY"))
+sys.addaudithook(watch)
 import absa_extract.backends.fitting
 """
     assert (

@@ -70,7 +70,8 @@ def test_a_model_picks_one_domain_for_a_whole_text(encoder, tmp_path):
     domains = {"goods": ["PRODUCT#QUALITY"], "post": ["SHIPPING#SPEED"], "other": []}
     model = tiny.iacos(encoder, domains=domains, detect_domain=True)
     trainer = trained(model, encoder, tmp_path, [replace(tiny.RECORDS[0], domain="goods"), post, other])
-    extract = pipeline("acos-extraction", model=model, tokenizer=trainer.processing_class)
+    trainer.save_model()
+    extract = pipeline("acos-extraction", model=str(tmp_path))
     texts = [tiny.TEXTS[0], post.text, other.text, f"{post.text} {post.text} {post.text} {tiny.TEXTS[0]}"]
     expected = [["PRODUCT#QUALITY"], ["SHIPPING#SPEED"], [None], ["SHIPPING#SPEED"] * 4]
     assert [[own["category"] for own in found] for found in extract(texts)] == expected

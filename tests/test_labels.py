@@ -131,6 +131,11 @@ def test_one_report_names_every_fault_with_its_line(read):
     assert all(any(f"a.jsonl, line {own}" in fault for fault in faults) for own in expected)
 
 
+def test_own_columns_are_not_taken_for_an_export(read):
+    own = {"data": {"shop": 1}, "annotation_id": 1, "annotator": "a", "entities": [], "text": LAMP, "annotations": []}
+    assert read("a.jsonl", own).records == [Record(LAMP)]
+
+
 def test_numbers_are_not_guessed(read):
     content = "text,aspect,polarity\nFine tea.,tea,1\nBad cake.,cake,0\nOdd pie.,pie,9\n"
     [fault] = read("a.csv", content).faults
@@ -177,9 +182,12 @@ def test_semeval(read):
         <Opinion target="salt &amp; oil" category="FOOD#QUALITY" polarity="positive" from="0" to="10"/>
         <Opinion target="NULL" category="RESTAURANT#GENERAL" polarity="neutral" from="3" to="5"/></Opinions></sentence>
         <sentence OutOfScope="TRUE"><text>Bus.</text></sentence><sentence><text>Tram.</text></sentence>
-        <sentence><text>Odd pie.</text><aspectTerms><aspectTerm term="pie" polarity="conflict" from="4" to="7"/></aspectTerms></sentence>
-        <sentence><text>Hot tea.</text><aspectTerms><aspectTerm term="tea" polarity="positive" from="4" to="7"/></aspectTerms>
-        <aspectCategories><aspectCategory category="food" polarity="positive"/></aspectCategories></sentence></sentences>""",
+        <sentence><text>Odd pie.</text><aspectTerms>
+        <aspectTerm term="pie" polarity="conflict" from="4" to="7"/></aspectTerms></sentence>
+        <sentence><text>Hot tea.</text><aspectTerms>
+        <aspectTerm term="tea" polarity="positive" from="4" to="7"/></aspectTerms>
+        <aspectCategories><aspectCategory category="food" polarity="positive"/></aspectCategories>
+        </sentence></sentences>""",
     )
     assert [record.annotations for record in labels.records] == [
         (

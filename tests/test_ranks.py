@@ -18,7 +18,10 @@ from absa_extract.core.inference import Extractor
 
 encoder, seen, report = sys.argv[1], [], {}
 predict = Extractor.predict_records
-Extractor.predict_records = lambda self, records, *a, **k: seen.extend(r.text for r in records) or predict(self, records, *a, **k)
+def watched(self, records, *args, **options):
+    seen.extend(record.text for record in records)
+    return predict(self, records, *args, **options)
+Extractor.predict_records = watched
 # One text per batch and no negatives, so that a rank often has no pair at all.
 rows = tiny.ROWS + [{"text": f"Day {number}.", "annotations": []} for number in range(8)]
 set_seed(0)

@@ -94,7 +94,7 @@ def test_markup_and_template_syntax_stay_text(open_report):
     assert page.title() == page.locator("h1").inner_text() == odd[0]
     assert page.locator("#comparisons h2").inner_text() == f"Compared by {odd[0]}"
     assert set(page.locator("#categories tbody th").all_text_contents()) == set(odd)
-    assert set(odd[1:]) <= set(page.locator("#categories .ytick text").all_text_contents())
+    assert {f"{own} (1)" for own in odd[1:]} <= set(page.locator("#categories .ytick text").all_text_contents())
     for bar in page.locator("#categories [role=button]").all() + page.locator("#comparisons [role=button]").all():
         bar.press("Enter")
         assert page.locator("dialog mark.aspect").first.inner_text() in odd

@@ -85,7 +85,7 @@ def test_own_topics(tmp_path, name, content):
 def test_no_results_and_bad_results():
     assert summarize([]).empty
     assert summarize([row(product="a", day="")], by="product", date="day").empty
-    with pytest.raises(ValueError, match="no column 'shop'.*'product'"):
+    with pytest.raises(ValueError, match=r"no column 'shop'.*'product'"):
         summarize([row(product="a")], by="shop")
     with pytest.raises(ValueError, match="not a result"):
         summarize([{"text": "raw"}])
@@ -112,7 +112,7 @@ def test_dates_as_people_write_them(values):
 
 @pytest.mark.parametrize("values", [["01/02/2026", "03/04/2026"], ["25/11/2026", "11/25/2026"], ["25/11/26"]])
 def test_an_ambiguous_date_is_a_question(values):
-    with pytest.raises(ValueError, match="start with the day or the month.*--date-format %d/%m/"):
+    with pytest.raises(ValueError, match=r"start with the day or the month.*--date-format %d/%m/"):
         months(pd.Series(values), "day")
 
 
@@ -141,7 +141,7 @@ def test_highlighting_keeps_text_as_text(monkeypatch):
     assert ">&lt;b&gt;fan&lt;/b&gt;</mark>" in shown._repr_html_()
     assert "<i>" not in shown._repr_html_()
     assert str(shown).splitlines()[1] == "  − <b>fan</b>: [red]loud\ufffd[2J [negative, <i>, 0.90]"
-    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
     assert "\x1b[1;7m<b>fan</b>\x1b[0m" in str(shown)
 

@@ -41,6 +41,13 @@ def test_labels_without_categories_train_too(encoder, tmp_path):
     assert {quad["category"] for found in output.predictions for quad in found} == {None}
 
 
+def test_rows_without_labels_can_be_predicted(iacos_folder, quads, tmp_path):
+    trainer = tiny.trainer_for(quads.model, iacos_folder, tmp_path, rows=None)
+    rows = Dataset.from_dict({"text": tiny.TEXTS[:1] * 2, "label": [5, 4]})
+    for source in (rows, rows.to_pandas(), iter(rows)):
+        assert trainer.predict(source).predictions == quads(rows["text"])
+
+
 def test_negatives_come_from_the_batchs_only_forward_pass(encoder, tmp_path, monkeypatch):
     model, tagged, mined = tiny.iacos(encoder), [], []
     model.tagger.register_forward_hook(lambda _, __, logits: tagged.append(logits))

@@ -4,8 +4,11 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from absa_extract.data.tables.writers import replacing
 
@@ -16,8 +19,17 @@ class Checkpoints:
     def __init__(self, output: Path) -> None:
         output = output.resolve() if output.is_symlink() else output
         self.folder = output.with_name(f"{output.stem}.unfinished")  # so that a run can end in another format
-        self.lock_file = self.folder / "lock"
         self._identity_file = self.folder / "run.json"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.folder / "lock").acquire(blocking=False)
+        except Timeout:
+            raise ValueError(f"Another run is writing to {self.folder}. Wait for it, or choose another name.") from None
+        with lock:
+            yield
 
     def begin(self, identity: dict[str, Any], *, restart: bool) -> None:
         """Keep the blocks of an earlier run only if it had the same input, model and options."""

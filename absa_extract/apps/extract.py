@@ -2,7 +2,6 @@
 
 import argparse
 import hashlib
-import json
 import logging
 import shutil
 import sys
@@ -15,7 +14,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
 from absa_extract.apps import results
@@ -100,7 +98,7 @@ def _run_in_blocks(
     with ExitStack() as stack:
         done = 0
         if ranks.is_first:
-            stack.enter_context(_locked(saved))
+            stack.enter_context(saved.locked())
             saved.begin(identity, restart=args.restart)
             if done := saved.count():
                 logger.info("Resuming: %s reviews are done.", f"{done:,}")
@@ -116,30 +114,19 @@ def _run_in_blocks(
         if ranks.is_first:
             if _digest(table.path) != identity["input"]:
                 raise ValueError(f"{args.input} changed during the run. Run the command again with --restart.")
-            _assemble(table, found, pipeline, saved, args.output, tally)
+            if args.output.suffix.lower() == ".xlsx":
+                check_fits_excel(1 + sum(map(results.flat_row_count, saved.lines())), 0, 0)
+            rows = zip(sound_reviews(table), _tallied(saved.lines(), tally), strict=True)
+            with replacing(args.output, scratch=saved.folder) as partial:
+                results.write_file(partial, args.output.suffix.lower(), rows, found, table, pipeline.tuple_shape())
             saved.remove()
-
-
-def _assemble(
-    table: TableFile, found: Survey, pipeline: ExtractionPipeline, saved: Checkpoints, output: Path, tally: Counter[str]
-) -> None:
-    suffix = output.suffix.lower()
-    rows = zip(sound_reviews(table), _tallied(saved.lines(), tally), strict=True)
-    if suffix == ".xlsx":
-        check_fits_excel(1 + sum(len(results.flat_tuples(json.loads(own))) or 1 for own in saved.lines()), 0, 0)
-    with replacing(output, scratch=saved.folder) as partial:
-        if suffix in results.FLAT_FORMATS:
-            results.write_flat(partial, suffix, rows, found)
-        elif suffix == ".parquet":
-            results.write_parquet(partial, rows, found, table, pipeline.tuple_shape())
-        else:
-            with partial.open("wb") as file:
-                results.write_json_lines(file, rows, found)
 
 
 def _identity(table: TableFile, pipeline: ExtractionPipeline, args: argparse.Namespace) -> dict[str, Any]:
     model: Any = pipeline.model
-    described = [model.fingerprint(), model.config.to_json_string(), sorted(pipeline.tokenizer.get_vocab().items())]  # type: ignore[union-attr]
+    tokenizer: Any = pipeline.tokenizer
+    graphs = model.fast_path and model.fast_path.manifest["checksums"]
+    described = [model.fingerprint(), model.config.to_json_string(), graphs, sorted(tokenizer.get_vocab().items())]
     chosen = ("format", "text_column", "encoding", "sheet", "task", "aspect", "domain", "threshold", "pool_categories")
     return {
         "input": _digest(table.path),
@@ -172,17 +159,6 @@ def _summary(found: Survey, tally: Counter[str], seconds: float, output: Path | 
     summary = f"{found.reviews:,} reviews gave {tally['tuples']:,} tuples in {tqdm.format_interval(seconds)}"
     summary += f"; {tally['empty']:,} gave none." + (f" Wrote {output}." if output else "")
     return summary + (f" Broken rows left out: {found.broken:,}; they are listed above." if found.broken else "")
-
-
-@contextmanager
-def _locked(saved: Checkpoints) -> Iterator[None]:
-    saved.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        lock = FileLock(saved.lock_file).acquire(blocking=False)
-    except Timeout:
-        raise ValueError(f"Another run is writing to {saved.folder}. Wait for it, or choose another output.") from None
-    with lock:
-        yield
 
 
 @contextmanager

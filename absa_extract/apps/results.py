@@ -19,9 +19,25 @@ from absa_extract.data.tables.writers import as_text, json_line, write_delimited
 # A review, and its tuples as a line of JSON.
 Results = Iterable[tuple[Review, bytes]]
 
-FLAT_FORMATS = (".csv", ".tsv", ".xlsx")
 _FLAT_COLUMNS = ("text", "sentence", *TUPLE_COLUMNS[:4], "score", *TUPLE_COLUMNS[4:])
 _ROW_GROUP = 8192
+
+
+def write_file(
+    path: Path, suffix: str, results: Results, survey: Survey, table: TableFile, tuple_shape: dict[str, Any]
+) -> None:
+    """`tuple_shape` is a tuple with every field filled."""
+    if suffix in (".csv", ".tsv", ".xlsx"):
+        _write_flat(path, suffix, results, survey)
+    elif suffix == ".parquet":
+        _write_parquet(path, results, survey, table, tuple_shape)
+    else:
+        with path.open("wb") as file:
+            write_json_lines(file, results, survey)
+
+
+def flat_row_count(annotations: bytes) -> int:
+    return len(_flat_tuples(json.loads(annotations))) or 1
 
 
 def write_json_lines(file: BinaryIO, results: Results, survey: Survey) -> None:
@@ -32,13 +48,13 @@ def write_json_lines(file: BinaryIO, results: Results, survey: Survey) -> None:
         file.write(b'%b, "annotations": %b}\n' % (json_line(row | {"text": text})[:-2], annotations.rstrip()))
 
 
-def write_flat(path: Path, suffix: str, results: Results, survey: Survey) -> None:
+def _write_flat(path: Path, suffix: str, results: Results, survey: Survey) -> None:
     names = _own_names(survey, ("row", "annotations", *_FLAT_COLUMNS), flat=True)
 
     def rows() -> Iterator[list[Any]]:
         for number, ((cells, text), annotations) in enumerate(results, start=1):
             own = [number, *(cells.get(name) for name in names)]
-            for row in _with_sentences(text, flat_tuples(json.loads(annotations))) or [{}]:
+            for row in _with_sentences(text, _flat_tuples(json.loads(annotations))) or [{}]:
                 yield [*own, text, *map(row.get, _FLAT_COLUMNS[1:])]
 
     header = ["row", *names.values(), *_FLAT_COLUMNS]
@@ -48,8 +64,8 @@ def write_flat(path: Path, suffix: str, results: Results, survey: Survey) -> Non
         write_delimited(path, header, rows(), tabs=suffix == ".tsv")
 
 
-def write_parquet(path: Path, results: Results, survey: Survey, table: TableFile, tuple_shape: dict[str, Any]) -> None:
-    """`tuple_shape` is a tuple with every field filled. A Parquet input keeps its own types."""
+def _write_parquet(path: Path, results: Results, survey: Survey, table: TableFile, tuple_shape: dict[str, Any]) -> None:
+    """A Parquet input keeps its own types."""
     import pyarrow
     from pyarrow import parquet
 
@@ -73,7 +89,7 @@ def write_parquet(path: Path, results: Results, survey: Survey, table: TableFile
             writer.write_batch(pyarrow.record_batch(list(map(column, values, schema.types)), schema=schema))
 
 
-def flat_tuples(annotations: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _flat_tuples(annotations: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """One row per aspect and opinion. Of the answers about named aspects, the tuples count."""
     tuples = [own for value in annotations for own in value.get("tuples", [value])]
     return [row | {"score": own.get("score")} for own in tuples for row in tuple_rows([own])]

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 _STEPS = 250  # what a few dozen texts need; beyond that, they are only learnt by heart
-_EPOCHS = (3, 30)
+_EPOCHS = (3, 50)
 _EVALUATIONS = 10
 _MINILM_RATE, _MINILM_WIDTH = 1.5e-4, 384
 _FEWEST_DEV_TEXTS_TO_SELECT = 100

@@ -8,7 +8,7 @@ from absa_extract.core.records import Record
 from absa_extract.core.scoring import Annotations, f1
 
 THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7)
-_FEWEST_TUPLES, _UNTUNED = 5, 0.4  # a handful of tuples cannot choose a threshold
+_FEWEST_TUPLES, _UNTUNED = 30, 0.4  # with fewer, the best threshold is mostly luck
 _FEWEST_DOMAIN_TEXTS = 100  # with fewer, a domain's own threshold would be mostly noise
 
 

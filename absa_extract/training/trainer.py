@@ -4,11 +4,10 @@ import logging
 from collections.abc import Mapping, Sequence
 from functools import partial
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from transformers import PreTrainedTokenizerBase, TrainingArguments
-from transformers.trainer_utils import HubStrategy, PredictionOutput
+from transformers.trainer_utils import PredictionOutput
 
 from absa_extract.backends.pytorch import TorchBackend
 from absa_extract.core.evaluation import as_task, score_model, score_predictions, task_for
@@ -26,6 +25,7 @@ from absa_extract.training.arguments import training_arguments
 from absa_extract.training.base_trainer import RecordTrainer
 from absa_extract.training.calibration import LOWEST_SCORE, fit_calibration
 from absa_extract.training.negatives import negative_pairs
+from absa_extract.training.pushing import PushingTrainer
 from absa_extract.training.stages import train_stages
 from absa_extract.training.thresholds import THRESHOLDS, above, best_domain_thresholds, best_threshold
 
@@ -34,7 +34,7 @@ logger = logging.getLogger(__name__)
 _REPORTED = ("precision", "recall", "f1", "string_f1", "ate_f1", "aste_f1", "towe_f1", "atsa_accuracy")
 
 
-class AbsaTrainer(RecordTrainer):
+class AbsaTrainer(RecordTrainer, PushingTrainer):
     """Trains a model on labels: a split of `load_dataset`, or whatever `load_labels` reads.
 
     `eval_dataset` is the dev set: during `train()` it selects the epoch and tunes iACOS's threshold.
@@ -80,10 +80,6 @@ class AbsaTrainer(RecordTrainer):
         self._data_counts = _counts(records or [])
         processor = model.make_processor(processing_class)
         args = args or training_arguments("absa-model", with_dev=eval_dataset is not None)
-        if args.push_to_hub and args.hub_strategy in (HubStrategy.CHECKPOINT, HubStrategy.ALL_CHECKPOINTS):
-            raise ValueError(
-                'Checkpoints hold pickles, which are never uploaded. Use hub_strategy="every_save" or "end".'
-            )
         super().__init__(
             model,
             args,
@@ -148,12 +144,11 @@ class AbsaTrainer(RecordTrainer):
 
     def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> PredictionOutput:
         """`predictions` holds each row's tuples as the model's pipeline returns them."""
-        columns = getattr(test_dataset, "column_names", None) or getattr(test_dataset, "columns", None)
-        if isinstance(test_dataset, Sequence) and not isinstance(test_dataset, str):
-            columns = {name for row in test_dataset if isinstance(row, Mapping) for name in row}
-        if columns is not None and "text" in columns and not has_label_columns(columns):
-            texts = [row["text"] for row in test_dataset] if isinstance(columns, set) else test_dataset["text"]
-            test_dataset = [Record(text or "") for text in texts]
+        if not isinstance(test_dataset, str | PathLike):
+            rows = test_dataset.to_dict("records") if hasattr(test_dataset, "iloc") else test_dataset
+            test_dataset = [
+                own if isinstance(own, Record) or has_label_columns(own) else {**own, "annotations": []} for own in rows
+            ]
         records = _records(test_dataset)
         predicted, task = self.extract(records), self._task(records)
         labelled = any(record.annotations for record in records)
@@ -162,40 +157,11 @@ class AbsaTrainer(RecordTrainer):
         tuples: Any = [list(map(to_json, row)) for row in predicted]
         return PredictionOutput(tuples, None, {f"{metric_key_prefix}_{name}": value for name, value in metrics.items()})
 
-    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
-        """Write the configuration, weights, tokenizer and card, and no pickle."""
-        super().save_model(output_dir, _internal_call=True)  # which leaves pushing until the folder is complete
-        if self.args.should_save:
-            (Path(output_dir or self.args.output_dir or ".") / "training_args.bin").unlink()
-        if self.args.push_to_hub and not _internal_call:
-            self.push_to_hub(commit_message="Model save")
-
-    def push_to_hub(  # type: ignore[override]
-        self, commit_message: str | None = "End of training", *, repo_id: str | None = None, **options: Any
-    ) -> Any:
-        """Upload the model, tokenizer and card to `repo_id` or `args.hub_model_id`, and nothing else of `output_dir`.
-
-        `options` are those of the model's `push_to_hub`, by default the `hub_…` arguments. The call waits for the end.
-        """
-        args = self.args
-        self.callback_handler.on_push_begin(args, self.state, self.control)
-        if not self.is_world_process_zero():
-            return None
-        options.pop("blocking", None)
-        defaults = {"token": args.hub_token, "revision": args.hub_revision, "private": args.hub_private_repo}
-        repo_id = repo_id or args.hub_model_id or Path(args.output_dir or ".").absolute().name
-        chosen = defaults | {name: value for name, value in options.items() if value is not None}
-        return self.model.push_to_hub(repo_id, tokenizer=self.processing_class, commit_message=commit_message, **chosen)
-
-    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
-        if self.args.hub_strategy != HubStrategy.END:
-            self.push_to_hub(f"Training in progress, step {self.state.global_step}")
+    def scores_on(self, records: Sequence[Record]) -> dict[str, float]:
+        return self._summary(score_model(self.extract, records, self._task(records)))
 
     def _task(self, records: Sequence[Record]) -> str:
         return task_for(self.model.task, records)
-
-    def scores_on(self, records: Sequence[Record]) -> dict[str, float]:
-        return self._summary(score_model(self.extract, records, self._task(records)))
 
     def _tune_on_dev(self) -> dict[str, float]:
         records: Any = self.eval_dataset

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from absa_extract.core.records import SENTIMENTS, Record, Span
 from absa_extract.data.labels.checking import Labels
 from absa_extract.data.labels.regions import ROLES, Link, Marked, Region, add_marked, from_utf16, marked_up
-from absa_extract.data.tables.rows import Row, find_text_column
+from absa_extract.data.tables.rows import Row, find_text_column, simplified
 
 LOST_RELATIONS = (
     "is Label Studio's JSON-MIN or CSV export, which drops the relations between aspects and opinions. "
@@ -17,12 +17,19 @@ LOST_RELATIONS = (
 
 
 def is_task(cells: Mapping[str, Any]) -> bool:
-    return isinstance(cells.get("data"), dict) and bool(cells.keys() & {"annotations", "completions", "predictions"})
+    return (
+        "text" not in cells
+        and isinstance(cells.get("data"), dict)
+        and bool(cells.keys() & {"annotations", "completions", "predictions"})
+    )
 
 
 def is_flattened_task(cells: Mapping[str, Any]) -> bool:
     regions = (own for value in cells.values() if isinstance(value, list) for own in value[:1] if isinstance(own, dict))
-    return {"annotation_id", "annotator"} <= cells.keys() or any({"start", "labels"} <= own.keys() for own in regions)
+    is_ours = not {"aspect", "annotations"}.isdisjoint(map(simplified, cells))
+    return ({"annotation_id", "annotator"} <= cells.keys() and not is_ours) or any(
+        {"start", "labels"} <= own.keys() for own in regions
+    )
 
 
 def read_tasks(rows: Iterable[Row], labels: Labels) -> None:

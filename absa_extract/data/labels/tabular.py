@@ -83,7 +83,7 @@ def tuple_rows(annotations: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, A
 
 
 def has_label_columns(columns: Iterable[Any]) -> bool:
-    return bool(_fields(dict.fromkeys(columns)).keys() & {"tuples", "aspect", "category"})
+    return bool(_fields(dict.fromkeys(columns)).keys() & {"tuples", "aspect"})
 
 
 def has_domains(records: Iterable[Record]) -> bool:

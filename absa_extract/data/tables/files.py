@@ -66,7 +66,7 @@ class TableFile:
         return (Row(f"line {number}", {"text": line.rstrip("\r\n")}) for number, line in lines)
 
     def unquoted(self) -> Iterator[Row]:
-        """The rows of a file that we may have written, without the quotes that keep a CSV's cells from being formulas."""
+        """The rows, without the quotes that keep the cells of our CSV files from being formulas."""
         for row in self:
             if self.kind in ("csv", "tsv"):
                 row = row._replace(

@@ -85,6 +85,11 @@ class IacosConfig(PreTrainedConfig):
         return self.domain_thresholds.get(domain or "", self.threshold)
 
     @property
+    def domain_names(self) -> list[str]:
+        """In the order of the domain head's outputs. It is sorted, since config.json keeps no order of keys."""
+        return sorted(self.domains)
+
+    @property
     def label_categories(self) -> list[str | None]:
         """The categories, and then `None` if some tuples are to have no category."""
         return [*self.categories, *([] if self.categories and all(self.domains.values()) else [None])]

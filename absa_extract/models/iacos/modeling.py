@@ -69,7 +69,7 @@ class IacosModel(AbsaModel):
         if config.detect_domain:
             self.domain_head = nn.Linear(config.text_config.hidden_size, len(config.domains))
         # The last row serves windows of no known domain. Without detection all labels compete, as they will in use.
-        self._allowed = [config.allowed(own if config.detect_domain else None) for own in (*config.domains, None)]
+        self._allowed = [config.allowed(own if config.detect_domain else None) for own in (*config.domain_names, None)]
         self.post_init()
 
     @classmethod

@@ -56,7 +56,7 @@ class IacosProcessor:
         self.cutter = self.tokenizer.cutter(
             config.text_config, max_pieces=config.max_pieces, lowercase=config.lowercase
         )
-        self.domains = list(config.domains)
+        self.domains = config.domain_names
         self._labels = config.labels
         self._domain_labels = {domain: np.flatnonzero(config.allowed(domain)) for domain in (*self.domains, None)}
         self._category_ids = {category: index for index, category in enumerate(config.categories)}

@@ -30,7 +30,7 @@ def _output_names(config: IacosConfig) -> dict[str, Sequence[Hashable]]:
     if config.multi_task:
         names["category_head.output"] = config.label_categories
     if config.detect_domain:
-        names["domain_head"] = list(config.domains)
+        names["domain_head"] = config.domain_names
     return names
 
 

@@ -28,7 +28,7 @@ def log_softmax(logits: np.ndarray) -> np.ndarray:
 def score_ceilings(outputs: Arrays) -> np.ndarray:
     """What no label of each pair can score above, pooled or not, `(n_pairs,)`."""
     if "pair_logits" not in outputs:
-        return np.ones(len(outputs["label_logits"]))
+        return sigmoid(outputs["label_logits"].astype(np.float64)).sum(axis=1).clip(max=1)
     return (sigmoid(outputs["pair_logits"].astype(np.float64)) * (1 + outputs["extra_labels"])).clip(max=1)
 
 

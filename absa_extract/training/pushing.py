@@ -1,0 +1,47 @@
+"""Saving and pushing from the Trainer, with no pickle in the result."""
+
+from pathlib import Path
+from typing import Any
+
+from transformers import Trainer
+from transformers.trainer_utils import HubStrategy
+
+
+class PushingTrainer(Trainer):
+    """The stock Trainer saves its arguments as a pickle, and uploads all of `output_dir`."""
+
+    model: Any
+
+    def init_hf_repo(self, *args: Any, **kwargs: Any) -> None:
+        if self.args.hub_strategy in (HubStrategy.CHECKPOINT, HubStrategy.ALL_CHECKPOINTS):
+            raise ValueError('Checkpoints hold pickles, so they are never uploaded. Use hub_strategy="every_save".')
+        super().init_hf_repo(*args, **kwargs)
+
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        """Write the configuration, weights, tokenizer and card, and no pickle."""
+        super().save_model(output_dir, _internal_call=True)  # which leaves pushing until the folder is complete
+        if self.args.should_save:
+            (Path(output_dir or self.args.output_dir or ".") / "training_args.bin").unlink()
+        if self.args.push_to_hub and not _internal_call:
+            self.push_to_hub(commit_message="Model save")
+
+    def push_to_hub(  # type: ignore[override]
+        self, commit_message: str | None = "End of training", *, repo_id: str | None = None, **options: Any
+    ) -> Any:
+        """Upload the model, tokenizer and card to `repo_id` or `args.hub_model_id`, and nothing else of `output_dir`.
+
+        `options` are those of the model's `push_to_hub`, by default the `hub_…` arguments. The call waits for the end.
+        """
+        args = self.args
+        self.callback_handler.on_push_begin(args, self.state, self.control)
+        if not self.is_world_process_zero():
+            return None
+        options.pop("blocking", None)
+        defaults = {"token": args.hub_token, "revision": args.hub_revision, "private": args.hub_private_repo}
+        repo_id = repo_id or args.hub_model_id or Path(args.output_dir or ".").absolute().name
+        chosen = defaults | {name: value for name, value in options.items() if value is not None}
+        return self.model.push_to_hub(repo_id, tokenizer=self.processing_class, commit_message=commit_message, **chosen)
+
+    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
+        if self.args.hub_strategy != HubStrategy.END:
+            self.push_to_hub(f"Training in progress, step {self.state.global_step}")
