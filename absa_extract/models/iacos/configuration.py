@@ -21,6 +21,10 @@ class IacosConfig(PreTrainedConfig):
         domains: The categories of each domain that `domain=` can name. A domain with none gives `category: None`.
         detect_domain: Learn to tell the domains apart, and pick one for each text when `domain=` names none.
         domain_priors: Added to a domain's log-probability, to settle texts that give little away.
+        sentence_priors: The same, but added for every sentence. On a catch-all domain, it makes a long text
+            show another domain throughout.
+        aspect_boosts: Added to the aspect tags' logits, as far as a sentence is of that domain. The tagger is shy
+            of nouns that it has not seen as aspects.
         calibration: Slope and intercept of the Platt scaling of scores. `AbsaTrainer` can fit them on dev.
         threshold: A tuple is kept if it scores above this. `AbsaTrainer` tunes it on dev.
         domain_thresholds: Take the place of `threshold` when `domain=` names one of them.
@@ -52,6 +56,8 @@ class IacosConfig(PreTrainedConfig):
     domains: dict[str, list[str]] = field(default_factory=dict)
     detect_domain: bool = False
     domain_priors: dict[str, float | int] = field(default_factory=dict)
+    sentence_priors: dict[str, float | int] = field(default_factory=dict)
+    aspect_boosts: dict[str, float | int] = field(default_factory=dict)
     calibration: list[float] = field(default_factory=lambda: [1.0, 0.0])
     threshold: float | int = 0.5
     domain_thresholds: dict[str, float] = field(default_factory=dict)

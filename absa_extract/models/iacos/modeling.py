@@ -88,6 +88,8 @@ class IacosModel(AbsaModel):
             "domains": {},
             "detect_domain": False,
             "domain_priors": {},
+            "sentence_priors": {},
+            "aspect_boosts": {},
             "domain_thresholds": {},
         }
         unlabelled["provenance"] = self.config.provenance | {"scores": {}}

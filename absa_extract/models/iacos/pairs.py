@@ -33,3 +33,11 @@ def pair_up(aspects: np.ndarray, opinions: np.ndarray) -> np.ndarray:
     counts = np.searchsorted(opinions[:, 0], aspects[:, 0], side="right") - firsts
     partners = np.arange(counts.sum()) + np.repeat(firsts - (counts.cumsum() - counts), counts)
     return np.column_stack([np.repeat(aspects, counts, axis=0), opinions[partners, 1:]])
+
+
+def to_words(first: int, stop: int) -> WordRange | None:
+    return None if first < FIRST_WORD_SLOT else (first - FIRST_WORD_SLOT, stop - FIRST_WORD_SLOT)
+
+
+def to_slots(words: WordRange) -> WordRange:
+    return words[0] + FIRST_WORD_SLOT, words[1] + FIRST_WORD_SLOT
