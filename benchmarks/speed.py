@@ -145,7 +145,9 @@ def main() -> None:
     parser.add_argument("reviews", type=Path, nargs="+", help="tables of raw reviews")
     parser.add_argument("--setfit", type=Path, help="the Python of an environment that has SetFit")
     parser.add_argument("--best", type=Path, help="a `best` model of acos-restaurant, to draw docs/speed.png")
-    parser.add_argument("--rows", type=int, nargs="*", default=[100_000, 1_000_000], help="of the command's files")
+    parser.add_argument(
+        "--rows", type=int, nargs="*", default=[100_000, 200_000, 1_000_000], help="of the command's files"
+    )
     args = parser.parse_args()
     reviews = timing.distinct_reviews(args.reviews)
     sentences = timing.short_sentences(reviews)

@@ -1,6 +1,7 @@
 """Extract tuples from a file of reviews. Run the same command again to resume."""
 
 import argparse
+import gc
 import hashlib
 import logging
 import shutil
@@ -64,10 +65,14 @@ def run(args: argparse.Namespace) -> int:
             check_fits_excel(found.reviews + 1, len(found.types), found.longest_text)
         pipeline = load_pipeline(args, args.task, aspects=args.aspect)
         tally: Counter[str] = Counter()
-        if streaming:
-            _stream(table, found, pipeline, output, tally)
-        else:
-            _run_in_blocks(table, found, pipeline, args, ranks, tally)
+        gc.freeze()  # or every full collection would walk the libraries' million objects
+        try:
+            if streaming:
+                _stream(table, found, pipeline, output, tally)
+            else:
+                _run_in_blocks(table, found, pipeline, args, ranks, tally)
+        finally:
+            gc.unfreeze()
     logger.info("%s", _summary(found, tally, time.monotonic() - started, output))
     return SOME_ROWS_BROKEN if found.broken and ranks.is_first else 0
 

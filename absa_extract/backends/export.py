@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedTokenizerBase
 
-from absa_extract.backends.onnx_layers import OPSET, Int8Linear, WholeLSTM
+from absa_extract.backends.onnx_layers import OPSET, Int8Linear, WholeLSTM, use_flat_attention
 from absa_extract.backends.pytorch import TorchBackend
 from absa_extract.core.inference import Extractor, Options
 from absa_extract.core.mentions import find_mentions
@@ -76,7 +76,12 @@ def export(model: AbsaModel, tokenizer: PreTrainedTokenizerBase, extremes: Extre
     lstms = {name: WholeLSTM(own) for name, own in traced.named_modules() if isinstance(own, nn.LSTM)}
     for name, layer in (layers | lstms).items():
         traced.set_submodule(name, layer)
-    known = set(traced.state_dict())
+    use_flat_attention(traced)
+    known = {name: name for name in traced.state_dict()}
+    # Query, key and value scale their one input alike. With one name for that, the runtime does it once.
+    firsts: dict[object, str] = {}
+    for name, own in layers.items():
+        known[f"{name}.input_scale"] = firsts.setdefault((own.halvings, own.weight.shape[1]), f"{name}.input_scale")
     graphs, weights = {}, {}
     for step in STEPS:
         module = _Step(traced, step, list(examples[step])).eval()
@@ -126,11 +131,13 @@ def _trace(module: _Step, inputs: dict[str, Tensor], outputs: list[str]) -> onnx
     return program.model_proto
 
 
-def _strip_weights(model: onnx.ModelProto, known: set[str]) -> list[str]:
+def _strip_weights(model: onnx.ModelProto, known: dict[str, str]) -> list[str]:
     """Leave the weights for the backend to supply, and drop the tracer's notes, which name local files."""
     graph, stripped = model.graph, {}
-    for tensor in graph.initializer:
-        if (name := tensor.name.removeprefix("model.")) in known:
+    for tensor in list(graph.initializer):
+        if name := known.get(tensor.name.removeprefix("model.")):
+            if name in stripped.values():
+                graph.initializer.remove(tensor)
             stripped[tensor.name] = name
             tensor.name = name
             tensor.ClearField("raw_data")
@@ -143,7 +150,7 @@ def _strip_weights(model: onnx.ModelProto, known: set[str]) -> list[str]:
     for part in parts:
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
-    return list(stripped.values())
+    return sorted(set(stripped.values()))
 
 
 @contextmanager

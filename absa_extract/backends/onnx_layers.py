@@ -1,11 +1,16 @@
 """Stand-ins that make the tracer write a layer as one ONNX operator. They serve tracing alone."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
+from transformers import AttentionInterface, AttentionMaskInterface, PreTrainedModel
 
 from absa_extract.backends.onnx_runtime import quantized
 
 OPSET = 23
+_FLAT = "absa_extract_flat"
+_FLAT_ENCODERS = ("bert", "roberta", "xlm-roberta")  # which need no mask where there is no padding
 _EVENING = 0.65  # the share of an input's excess that moves to its weights
 _UNEVEN = 3  # how many times the median input the largest must be, for evening out to pay
 
@@ -43,6 +48,26 @@ class Int8Linear(nn.Module):
             shape=(*inputs.shape[:-1], len(self.weight)),
             version=1,
         )
+
+
+def use_flat_attention(model: nn.Module) -> None:
+    """Give the Attention operator its heads side by side, as the layers around it hold them, and spare the copies."""
+    AttentionInterface.register(_FLAT, _flat_attention)
+    AttentionMaskInterface.register(_FLAT, AttentionMaskInterface()["sdpa"])
+    for module in model.modules():
+        if isinstance(module, PreTrainedModel) and module is not model and module.config.model_type in _FLAT_ENCODERS:
+            module.config._attn_implementation = _FLAT
+
+
+def _flat_attention(
+    _: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: Any, scaling: float, **__: Any
+) -> tuple[Tensor, None]:
+    heads = query.shape[1]
+    flat = [own.transpose(1, 2).flatten(2) for own in (query, key, value)]
+    settings = {"q_num_heads": heads, "kv_num_heads": heads, "scale": scaling}
+    return torch.onnx.ops.symbolic(
+        "Attention", flat, settings, dtype=torch.float32, shape=flat[0].shape, version=OPSET
+    ), None
 
 
 class WholeLSTM(nn.Module):

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 from absa_extract.core.records import Annotation, Record, Span
 from absa_extract.core.sentences import untied_starts
-from absa_extract.core.words import Word, split_words, widen_to_compounds
+from absa_extract.core.words import LONGEST_FORM, Word, split_words, widen_to_compounds
 
 MAX_CHARACTERS = 1_000_000
 _MAX_WORD_PIECES = 16
@@ -115,7 +115,13 @@ class WindowCutter:
         if new := [form for form in forms if form not in cache]:
             ids = self._tokenize([form.lower() for form in new] if self._lowercase else new)
             limit = min(_MAX_WORD_PIECES, self._max_pieces)
-            cache.update({form: tuple(pieces[:limit]) for form, pieces in zip(new, ids, strict=True)})
+            # The pieces of a pasted key or link would drown the sentence around it.
+            cache.update(
+                {
+                    form: tuple(own[: limit if len(form) < LONGEST_FORM else 1])
+                    for form, own in zip(new, ids, strict=True)
+                }
+            )
         return cache
 
     def _windows(self, record: Record, words: list[Word], pieces: tuple[Pieces, ...]) -> Iterator[Window]:

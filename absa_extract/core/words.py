@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 # Bounds the cost of normalising and tokenising one "word", such as a pasted key or link.
-_LONGEST_FORM = 100
+LONGEST_FORM = 100
 
 _LINE_BREAK_TAG = r"<(?i:br\ ?/?|/?p)>"  # which exported reviews are full of
 _APOSTROPHE = r"['’‘ʼ`´]"
@@ -51,7 +51,7 @@ def split_words(text: str) -> list[Word]:
     for match in _WORD.finditer(text, concurrent=False):  # or each match would hand over Python's lock
         kind = match.lastgroup
         if kind is None:
-            form = match[0][:_LONGEST_FORM]
+            form = match[0][:LONGEST_FORM]
             if not form.isascii() or form == "`":
                 form = unicodedata.normalize("NFKC", form.translate(_PLAIN_FORMS))
         elif kind == "negated":

@@ -9,6 +9,7 @@ from absa_extract.core.scoring import Annotations, f1
 
 THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7)
 _FEWEST_TUPLES, _UNTUNED = 30, 0.4  # with fewer, the best threshold is mostly luck
+_CLEAR_GAIN = 0.02
 _FEWEST_DOMAIN_TEXTS = 100  # with fewer, a domain's own threshold would be mostly noise
 
 
@@ -24,18 +25,24 @@ def best_threshold(records: Sequence[Record], predicted: Annotations, task: str)
     """The threshold with the best F1. Ties go to the one nearest the paper's 0.5."""
     if sum(len(record.annotations) for record in records) < _FEWEST_TUPLES:
         return _UNTUNED
-    gold = [record.annotations for record in records]
     nearest_first = sorted(THRESHOLDS, key=lambda threshold: abs(threshold - 0.5))
-    return max(nearest_first, key=lambda threshold: f1(gold, as_task(above(predicted, repeat(threshold)), task), task))
+    return max(nearest_first, key=lambda threshold: _f1_above(threshold, records, predicted, task))
 
 
 def best_domain_thresholds(
     records: Sequence[Record], predicted: Annotations, task: str, domains: Iterable[str]
 ) -> dict[str, float]:
-    """One threshold per domain, since the shared one follows whichever has the most dev texts."""
-    thresholds = {}
+    """A domain gets a threshold of its own where that clearly beats the shared one."""
+    shared, thresholds = best_threshold(records, predicted, task), {}
     for domain in domains:
         own = [index for index, record in enumerate(records) if record.domain == domain]
         if _FEWEST_DOMAIN_TEXTS <= len(own) < len(records):
-            thresholds[domain] = best_threshold([records[i] for i in own], [predicted[i] for i in own], task)
+            split = [records[index] for index in own], [predicted[index] for index in own]
+            best = best_threshold(*split, task)
+            if _f1_above(best, *split, task) - _f1_above(shared, *split, task) >= _CLEAR_GAIN:
+                thresholds[domain] = best
     return thresholds
+
+
+def _f1_above(threshold: float, records: Sequence[Record], predicted: Annotations, task: str) -> float:
+    return f1([record.annotations for record in records], as_task(above(predicted, repeat(threshold)), task), task)

@@ -121,11 +121,8 @@ class AbsaTrainer(RecordTrainer, PushingTrainer):
         else:
             config.calibration = list(UNCALIBRATED)  # it was fitted to other weights
             output = super().train(resume_from_checkpoint, *args, **kwargs)
-            if dev and self.calibrate:
-                predicted, task = self.extract(dev, threshold=LOWEST_SCORE), self._task(dev)
-                config.calibration = fit_calibration(dev, as_task(predicted, task), task)
             # Loading the best checkpoint restores its weights, but not its threshold.
-            self.dev_metrics = self._tune_on_dev() if dev else {}
+            self.dev_metrics = self._fit_decoding(dev) if dev else {}
         if dev:
             config.provenance["scores"]["dev"] = card_scores(self.dev_metrics)
             if not self.dev_metrics["f1"]:
@@ -162,6 +159,17 @@ class AbsaTrainer(RecordTrainer, PushingTrainer):
 
     def _task(self, records: Sequence[Record]) -> str:
         return task_for(self.model.task, records)
+
+    def _fit_decoding(self, dev: Sequence[Record]) -> dict[str, float]:
+        """Fit without the category floor, or the threshold would climb until it undid the floor."""
+        config, task = self.model.config, self._task(dev)
+        floor, config.category_floor = config.category_floor, 0.0
+        if self.calibrate:
+            predicted = self.extract(dev, threshold=LOWEST_SCORE)
+            config.calibration = fit_calibration(dev, as_task(predicted, task), task)
+        metrics = self._tune_on_dev()
+        config.category_floor = floor
+        return self.scores_on(dev) if floor else metrics
 
     def _tune_on_dev(self) -> dict[str, float]:
         records: Any = self.eval_dataset

@@ -25,6 +25,10 @@ class IacosConfig(PreTrainedConfig):
             show another domain throughout.
         aspect_boosts: Added to the aspect tags' logits, as far as a sentence is of that domain. The tagger is shy
             of nouns that it has not seen as aspects.
+        implicit_opinion_bias: Added to the interaction head's logit of a pair without an opinion word. Benchmarks
+            have few plain facts, so a model trained on them reads an opinion into too many.
+        category_floor: A tuple's best category scores at least this share of the sum over all, so that doubt about
+            the category alone does not drop a plain tuple.
         calibration: Slope and intercept of the Platt scaling of scores. `AbsaTrainer` can fit them on dev.
         threshold: A tuple is kept if it scores above this. `AbsaTrainer` tunes it on dev.
         domain_thresholds: Take the place of `threshold` when `domain=` names one of them.
@@ -58,6 +62,8 @@ class IacosConfig(PreTrainedConfig):
     domain_priors: dict[str, float | int] = field(default_factory=dict)
     sentence_priors: dict[str, float | int] = field(default_factory=dict)
     aspect_boosts: dict[str, float | int] = field(default_factory=dict)
+    implicit_opinion_bias: float | int = 0.0
+    category_floor: float | int = 0.0
     calibration: list[float] = field(default_factory=lambda: [1.0, 0.0])
     threshold: float | int = 0.5
     domain_thresholds: dict[str, float] = field(default_factory=dict)

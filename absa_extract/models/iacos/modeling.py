@@ -90,6 +90,7 @@ class IacosModel(AbsaModel):
             "domain_priors": {},
             "sentence_priors": {},
             "aspect_boosts": {},
+            "implicit_opinion_bias": 0.0,
             "domain_thresholds": {},
         }
         unlabelled["provenance"] = self.config.provenance | {"scores": {}}

@@ -22,6 +22,7 @@ from absa_extract.models.iacos.pairs import (
     to_words,
 )
 from absa_extract.models.iacos.scores import (
+    UNCALIBRATED,
     calibrated,
     label_scores,
     log_softmax,
@@ -75,6 +76,9 @@ class IacosProcessor:
 
     def shortlist(self, candidates: Arrays, outputs: Arrays, options: Options) -> tuple[Arrays, Arrays]:
         config = self.config
+        if config.implicit_opinion_bias and "pair_logits" in outputs:
+            bias = config.implicit_opinion_bias * (candidates["pairs"][:, 3] < FIRST_WORD_SLOT)
+            outputs = outputs | {"pair_logits": outputs["pair_logits"] + bias}
         lowest = min([config.threshold, *config.domain_thresholds.values()])
         ceilings = calibrated(score_ceilings(outputs), config.calibration).round(SCORE_DIGITS)
         hopeful = ceilings >= (lowest if options.threshold is None else options.threshold)
@@ -85,10 +89,15 @@ class IacosProcessor:
     ) -> Iterator[tuple[int, Finding]]:
         """Keep every label that scores above the threshold (Eq. 6): a pair may give many tuples or none."""
         threshold = self.config.threshold_for(options.domain) if options.threshold is None else options.threshold
+        # Naming an aspect is no sign of an opinion. Without a word for one, it has to be likelier than not.
+        wary = windows[0].aspects and options.threshold is None and tuple(self.config.calibration) != UNCALIBRATED
+        unstated_threshold = max(threshold, 0.5) if wary else threshold
         chosen, labels = np.flatnonzero(wanted[candidates["pairs"][:, 0]]), self._domain_labels[options.domain]
         scores = label_scores(outputs, chosen, labels)
         if options.pool_categories or windows[0].aspects:
             scores = pool_categories(scores)
+        elif self.config.category_floor:
+            scores = np.maximum(scores, self.config.category_floor * pool_categories(scores))
         # Calibration keeps the order, so the many scores that stay far below the threshold can be spared it.
         rows, columns = np.nonzero(scores > uncalibrated(threshold, self.config.calibration) * _SAFELY_BELOW)
         final = calibrated(scores[rows, columns], self.config.calibration).round(SCORE_DIGITS)
@@ -96,8 +105,8 @@ class IacosProcessor:
             candidates["pairs"][chosen[rows]].tolist(), labels[columns].tolist(), final.tolist(), strict=True
         )
         for (window, *slots), label, score in selected:
-            if score > threshold:
-                aspect, opinion = to_words(*slots[:2]), to_words(*slots[2:])
+            aspect, opinion = to_words(*slots[:2]), to_words(*slots[2:])
+            if score > (threshold if opinion else unstated_threshold):
                 category, sentiment = self._labels[label]
                 yield window, Finding(aspect, (opinion,) if opinion else (), category, sentiment, score)
 

@@ -6,6 +6,12 @@ config:
   pair_size: 256  # with more, the folder passes 50 MB
   dropout: 0.05
   piece_dropout: 0.03
+  # These only steer decoding, and were chosen on dev.
+  domain_priors: {laptop: 3.5, restaurant: 2, books: 1.5, phone: 1.5, other: -1.5}
+  sentence_priors: {other: 1.5}
+  aspect_boosts: {other: 1.5, clothing: 1}
+  implicit_opinion_bias: -1
+  category_floor: 0.55
 encoder_dropout: false
 calibrate: true
 training:
