@@ -32,6 +32,7 @@ setup(
         "filelock>=3.13",
         "huggingface-hub>=2.9,<3",
         "jinja2>=3.1",
+        "msgspec>=0.19",
         "numpy>=2.2",
         "onnx>=1.20",
         "onnxruntime>=1.29,<2",

@@ -31,7 +31,9 @@ def test_it_is_small_and_its_card_names_its_limits():
 def test_its_domains_and_their_one_spelling(bundled):
     config = bundled.model.config
     assert config.domain_names == ["books", "clothing", "hotel", "laptop", "other", "phone", "restaurant"]
-    assert all(name == category_name(name) and name.count("#") == 1 for name in config.categories)
+    assert all(name.count("#") == 1 for name in config.categories)
+    # Laptop-ACOS has a few names in mixed case, which stay as they are.
+    assert all(name == category_name(name) for name in set(config.categories) - set(config.domains["laptop"]))
 
 
 @pytest.mark.parametrize(

@@ -1,35 +1,43 @@
 """Cut text into words, so that raw reviews and pre-tokenised corpora reach the encoder alike."""
 
 import unicodedata
-from functools import partial
-from typing import NamedTuple
+from itertools import accumulate
 
 import regex
+from msgspec import Struct
 
 # Bounds the cost of normalising and tokenising one "word", such as a pasted key or link.
 LONGEST_FORM = 100
 
-_LINE_BREAK_TAG = r"<(?i:br\ ?/?|/?p)>"  # which exported reviews are full of
+_MOST_CACHED_FORMS = 200_000
+
 _APOSTROPHE = r"['’‘ʼ`´]"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}--ʼ]"
 _VISIBLE = r"[^\s\p{C}]"
 _AUXILIARY = "do|does|did|is|are|was|were|has|have|had|ca|wo|sha|ai|would|could|should|must|might|need"
+_NEGATED = rf"(?i:{_AUXILIARY})\ ?[nN]\ ?{_APOSTROPHE}\ ?[tT]"
+_CLITIC = rf"{_APOSTROPHE}\ ?(?i:s|m|d|re|ve|ll)"
+_QUOTE = r"`\ ?`|'\ ?'|[“”„]"
+_LINE_BREAK = r"<(?i:br\ ?/?|/?p)>"  # which exported reviews are full of
 _WORD = regex.compile(
-    rf"""
-      (?P<negated>(?i:{_AUXILIARY}))\ ?[nN]\ ?{_APOSTROPHE}\ ?[tT](?!{_LETTER})
+    rf"""(?={_VISIBLE})(
+      (?=[a-zA-Z]++\ ?[nN]?\ ?{_APOSTROPHE}){_NEGATED}(?!{_LETTER})  # the look-ahead only saves time
     | {_LETTER}++(?:[\xad\u200c\u200d\u2060]{_LETTER}++)*+
-    | (?<={_LETTER}\ ?){_APOSTROPHE}\ ?(?P<clitic>(?i:s|m|d|re|ve|ll))(?!{_LETTER})
-    | (?P<line_break>{_LINE_BREAK_TAG})
-    | (?P<quote>`\ ?`|'\ ?'|[“”„])
+    | (?<={_LETTER}\ ?){_CLITIC}(?!{_LETTER})
+    | {_LINE_BREAK}
+    | {_QUOTE}
     | {_VISIBLE}(?:[\p{{M}}\p{{Emoji_Modifier}}]|\u200d\p{{Extended_Pictographic}})*+
-    """,
+    )""",
     regex.VERBOSE | regex.VERSION1,
+)
+_KINDS = regex.compile(
+    rf"(?P<negated>{_NEGATED})|(?P<clitic>{_CLITIC})|(?P<quote>{_QUOTE})|(?P<tag>{_LINE_BREAK})", regex.VERSION1
 )
 _PLAIN_FORMS = str.maketrans("’‘ʼ`´‐‑", "'''''--", "\xad\u200c\u200d\u2060\ufe0f")
 
 
-class Word(NamedTuple):
+class Word(Struct, frozen=True, gc=False):  # millions are made, and the garbage collector need not visit them
     """`form` is what the encoder reads; the offsets point into the unchanged text."""
 
     form: str
@@ -37,7 +45,26 @@ class Word(NamedTuple):
     end: int
 
 
-_as_word = partial(tuple.__new__, Word)  # twice as quick as calling the class
+class _Forms(dict[str, str]):
+    """The form of each word as it was typed, worked out once. A line-break tag has the empty form."""
+
+    def __missing__(self, typed: str) -> str:
+        match = _KINDS.fullmatch(typed)
+        kind, packed = match and match.lastgroup, typed.replace(" ", "")
+        if kind == "negated":
+            form = packed[:-3] + ("N'T" if typed.isupper() else "n't")
+        elif kind:
+            form = {"clitic": f"'{packed[1:]}", "quote": '"', "tag": ""}[kind]
+        else:
+            form = unicodedata.normalize("NFKC", typed[:LONGEST_FORM].translate(_PLAIN_FORMS)) or " "
+        if len(self) >= _MOST_CACHED_FORMS:
+            self.clear()
+        if len(typed) < LONGEST_FORM:
+            self[typed] = form
+        return form
+
+
+_form_of = _Forms().__getitem__
 
 
 def split_words(text: str) -> list[Word]:
@@ -47,23 +74,12 @@ def split_words(text: str) -> list[Word]:
     their own, so `[SEP]` in a review never reaches a tokenizer in one piece. In scripts written
     without spaces, each character is a word.
     """
-    words = []
-    for match in _WORD.finditer(text, concurrent=False):  # or each match would hand over Python's lock
-        kind = match.lastgroup
-        if kind is None:
-            form = match[0][:LONGEST_FORM]
-            if not form.isascii() or form == "`":
-                form = unicodedata.normalize("NFKC", form.translate(_PLAIN_FORMS))
-        elif kind == "negated":
-            form = match[kind] + ("N'T" if match[0].isupper() else "n't")
-        elif kind == "clitic":
-            form = "'" + match[kind]
-        elif kind == "quote":
-            form = '"'
-        else:
-            continue
-        words.append(_as_word((form, match.start(), match.end())))
-    return words
+    parts = _WORD.split(
+        text, concurrent=False
+    )  # gaps and words in turn; concurrently, each would release Python's lock
+    ends = list(accumulate(map(len, parts)))
+    words = list(map(Word, map(_form_of, parts[1::2]), ends[::2], ends[1::2]))
+    return [word for word in words if word.form] if "<" in text else words
 
 
 def widen_to_compounds(words: list[Word], first: int, stop: int) -> tuple[int, int]:
