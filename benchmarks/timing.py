@@ -1,7 +1,6 @@
 """What the speed benchmarks share: texts, the clock, and the baselines."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -20,6 +19,12 @@ from absa_extract.data.splits import fingerprint
 from absa_extract.data.tables.files import TableFile
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+# Run from a small process, since a child inherits its parent's peak.
+_MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 _SHORT = range(20, 150)  # characters
 
 
@@ -82,10 +87,6 @@ def setfit_seconds(python: Path, texts: Sequence[str]) -> float:
 def process(*arguments: object) -> tuple[float, float]:
     """The seconds and the peak memory, in GB, of Python with these arguments."""
     started = time.perf_counter()
-    child = subprocess.Popen(
-        [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{arguments} failed.")
-    return time.perf_counter() - started, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    words = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
+    peak = int(subprocess.run(words, capture_output=True, check=True).stdout.split()[-1])
+    return time.perf_counter() - started, peak / (1e9 if sys.platform == "darwin" else 1e6)

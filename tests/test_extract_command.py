@@ -171,6 +171,10 @@ def test_a_result_too_long_for_excel_is_refused_and_its_work_kept(extract, tmp_p
     assert "32,767" in extract("a.txt", "a" * 40_000, "-o", tmp_path / "out.xlsx", fails=True)
 
 
+def test_numbers_that_json_lacks_become_null():
+    assert writers.json_line([float("nan"), float("-inf"), "NaN"]) == b'[null, null, "NaN"]\n'
+
+
 def test_columns_with_our_names_are_kept_under_others(extract):
     content = '{"body": null, "text": "title", "annotations": [1], "input_text": NaN}\n'
     kept = {"body": None, "input_input_text": "title", "input_annotations": [1], "input_text": None}

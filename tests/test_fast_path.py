@@ -127,6 +127,24 @@ def test_one_pipeline_serves_threads_pickles_and_worker_processes(exported_iacos
     assert [tiny.without_scores(json.loads(found)) for found in mapped["found"]] == expected
 
 
+def test_a_failure_delivers_what_came_before_it_and_nothing_after(exported_iacos, monkeypatch):
+    extract, delivered = pipeline("acos-extraction", model=exported_iacos), []
+    with pytest.raises(TypeError, match="index 1500"):
+        delivered.extend(extract(iter([tiny.TEXTS[0]] * 1500 + [7])))
+    assert len(delivered) == 1024
+
+    tag, failures = OnnxBackend.tag, [MemoryError()]
+
+    def fail_once(*arguments):
+        if failures:
+            raise failures.pop()
+        return tag(*arguments)
+
+    monkeypatch.setattr(OnnxBackend, "tag", fail_once)
+    with pytest.raises(MemoryError):
+        next(extract(iter([tiny.TEXTS[0]] * 1024 + [tiny.TEXTS[1]])))
+
+
 def test_telemetry_is_off_before_the_runtime_starts():
     watch = """
 import os, sys

@@ -11,6 +11,7 @@ from absa_extract import AgfModel, fine_tune
 from absa_extract.core.records import Record, record_to_json
 from absa_extract.data.labels.writing import write_labels
 from absa_extract.training.schedule import fitted_schedule
+from absa_extract.training.starting import label_settings
 
 
 def stripped(records, **blanks):
@@ -76,6 +77,14 @@ def test_a_model_picks_one_domain_for_a_whole_text(encoder, tmp_path):
     expected = [["PRODUCT#QUALITY"], ["SHIPPING#SPEED"], [None], ["SHIPPING#SPEED"] * 4]
     assert [[own["category"] for own in found] for found in extract(texts)] == expected
     assert [own["category"] for own in extract(tiny.TEXTS[0], domain="other")] == [None]
+
+
+def test_domains_that_share_their_categories_are_not_told_apart():
+    def detects(domain_of):
+        return label_settings([replace(own, domain=domain_of(own)) for own in tiny.RECORDS])["detect_domain"]
+
+    assert not detects(lambda record: "ab"[len(record.text) % 2])
+    assert detects(lambda record: "goods" if record.annotations else "other")
 
 
 def test_the_default_starts_from_the_bundled_model_and_adopts_the_categories(command, tmp_path, caplog):

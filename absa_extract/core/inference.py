@@ -132,15 +132,18 @@ class Extractor:
             return
         pool = ThreadPoolExecutor(self.backend.workers)  # which starts no thread until it is given work
         running: list[Callable[[], list[Reading]]] = []
+        started = (self._start(chunk, options, pool) for chunk in chunks)
         try:
-            try:
-                for chunk in chunks:
-                    running.append(self._start(chunk, options, pool))
-                    if len(running) > 1:
-                        yield running.pop(0)()
-            except Exception:  # what came before a bad text is still delivered
-                yield from (finish() for finish in running)
-                raise
+            while True:
+                try:
+                    running.append(next(started))
+                except StopIteration:
+                    break
+                except Exception:  # what came before a bad text is still delivered
+                    yield from (finish() for finish in running)
+                    raise
+                if len(running) > 1:
+                    yield running.pop(0)()
             yield from (finish() for finish in running)
         finally:
             pool.shutdown(cancel_futures=True)

@@ -16,6 +16,7 @@ from absa_extract.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
 
+_MOST_SHARING = 1.25  # domains per category, on average
 # A trained model's weights depend on these, so a recipe cannot change them.
 _STRUCTURE = {"pair_head", "implicit_tokens", "attention", "attention_heads", "multi_task", "pair_size", "lowercase"}
 
@@ -50,15 +51,17 @@ def initial_model(
 
 
 def label_settings(records: Sequence[Record]) -> dict[str, Any]:
-    """The categories and domains of `records`. A model learns to detect the domain if their categories differ."""
+    """The categories and domains of `records`. A model learns to detect the domain if they share few categories."""
     by_domain: dict[str | None, set[str]] = {}
     for record in records:
         by_domain.setdefault(record.domain, set()).update(filter(None, (quad.category for quad in record.annotations)))
     categories = sorted(set().union(*by_domain.values()))
     domains = {domain: sorted(own) for domain, own in by_domain.items() if domain and categories}
-    schemes = {tuple(own) for own in domains.values()}
-    covered = set().union(*domains.values()) == set(categories)
-    return {"categories": categories, "domains": domains, "detect_domain": len(schemes) > 1 and covered}
+    # Domains that share their categories, such as two shops, differ only by which rare ones they happen to lack.
+    apart = len(domains) > 1 and sum(map(len, domains.values())) <= _MOST_SHARING * len(categories)
+    detect = apart and set().union(*domains.values()) == set(categories)
+    kept = {domain: own for domain, own in domains.items() if own or detect}
+    return {"categories": categories, "domains": kept, "detect_domain": detect}
 
 
 def _report_categories(old: Sequence[str], new: Sequence[str]) -> None:

@@ -32,6 +32,8 @@ def as_text(value: Any) -> str:
 
 def json_line(row: Any) -> bytes:
     line = _encode(row)
+    if "NaN" in line or "Infinity" in line:  # as numbers, which JSON lacks, they become null
+        line = _encode(json.loads(line, parse_constant=lambda _: None))
     if not line.isascii():
         line = line.translate(_LINE_SEPARATORS)
     return f"{line}\n".encode(errors="backslashreplace")  # a lone surrogate becomes its JSON escape
