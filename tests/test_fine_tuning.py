@@ -143,6 +143,11 @@ def test_chinese_without_spaces(tmp_path):
     ]
 
 
+def test_the_bundled_model_refuses_a_script_that_it_cannot_read(command, tmp_path):
+    labels = tiny.ROOT / "examples" / "labels_zh.csv"
+    assert "multilingual" in command("train", "--train", labels, "--output", tmp_path / "out", fails=True)
+
+
 def test_the_schedule_follows_the_data_and_the_encoder():
     small, large = fitted_schedule(50, 5, 384), fitted_schedule(50_000, 5000, 768)
     assert small["num_train_epochs"] > 5 * large["num_train_epochs"]

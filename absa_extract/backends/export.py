@@ -133,7 +133,8 @@ def _trace(module: _Step, inputs: dict[str, Tensor], outputs: list[str]) -> onnx
 
 def _strip_weights(model: onnx.ModelProto, known: dict[str, str]) -> list[str]:
     """Leave the weights for the backend to supply, and drop the tracer's notes, which name local files."""
-    graph, stripped = model.graph, {}
+    graph = model.graph
+    stripped: dict[str, str] = {}
     for tensor in list(graph.initializer):
         if name := known.get(tensor.name.removeprefix("model.")):
             if name in stripped.values():

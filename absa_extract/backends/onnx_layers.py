@@ -64,7 +64,7 @@ def _flat_attention(
 ) -> tuple[Tensor, None]:
     heads = query.shape[1]
     flat = [own.transpose(1, 2).flatten(2) for own in (query, key, value)]
-    settings = {"q_num_heads": heads, "kv_num_heads": heads, "scale": scaling}
+    settings: dict[str, Any] = {"q_num_heads": heads, "kv_num_heads": heads, "scale": scaling}
     return torch.onnx.ops.symbolic(
         "Attention", flat, settings, dtype=torch.float32, shape=flat[0].shape, version=OPSET
     ), None

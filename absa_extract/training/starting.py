@@ -16,6 +16,7 @@ from absa_extract.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
 
+_MOST_UNKNOWN = 0.2
 _MOST_SHARING = 1.25  # domains per category, on average
 # A trained model's weights depend on these, so a recipe cannot change them.
 _STRUCTURE = {"pair_head", "implicit_tokens", "attention", "attention_heads", "multi_task", "pair_size", "lowercase"}
@@ -47,7 +48,10 @@ def initial_model(
         for module in model.encoder.modules():
             if isinstance(module, nn.Dropout):
                 module.p = 0.0
-    return model, AutoTokenizer.from_pretrained(source)
+    tokenizer = AutoTokenizer.from_pretrained(source)
+    if recipe.encoder == "bundled":
+        _require_readable(tokenizer, train)
+    return model, tokenizer
 
 
 def label_settings(records: Sequence[Record]) -> dict[str, Any]:
@@ -62,6 +66,16 @@ def label_settings(records: Sequence[Record]) -> dict[str, Any]:
     detect = apart and set().union(*domains.values()) == set(categories)
     kept = {domain: own for domain, own in domains.items() if own or detect}
     return {"categories": categories, "domains": kept, "detect_domain": detect}
+
+
+def _require_readable(tokenizer: PreTrainedTokenizerBase, records: Sequence[Record]) -> None:
+    texts = [record.text[:1000] for record in records[:: 1 + len(records) // 200]]
+    pieces = [own for row in tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"] for own in row]
+    if (share := pieces.count(tokenizer.unk_token_id) / max(1, len(pieces))) > _MOST_UNKNOWN:
+        raise ValueError(
+            f"The bundled model is English, and cannot read {share:.0%} of these texts' words. Start from a "
+            "multilingual encoder: --model sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+        )
 
 
 def _report_categories(old: Sequence[str], new: Sequence[str]) -> None:
