@@ -148,9 +148,10 @@ def test_a_failure_delivers_what_came_before_it_and_nothing_after(exported_iacos
 def test_telemetry_is_off_before_the_runtime_starts():
     watch = """
 import os, sys
+os.environ = dict(os.environ)  # as datasets.map leaves it
 def watch(event, args):
     if event == "import" and args[0] == "onnxruntime":
-        print(os.getenv("ORT_DISABLE_TELEMETRY"))
+        os.system("echo $ORT_DISABLE_TELEMETRY")
 sys.addaudithook(watch)
 import absa_extract.backends.fitting
 """

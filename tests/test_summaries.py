@@ -5,6 +5,7 @@ import pytest
 import reviews
 import tiny
 from reviews import row
+from rich.console import Console
 
 from absa_extract import highlight, summarize
 from absa_extract.analysis.dates import months
@@ -141,8 +142,7 @@ def test_highlighting_keeps_text_as_text(monkeypatch):
     assert ">&lt;b&gt;fan&lt;/b&gt;</mark>" in shown._repr_html_()
     assert "<i>" not in shown._repr_html_()
     assert str(shown).splitlines()[1] == "  − <b>fan</b>: [red]loud\ufffd[2J [negative, <i>, 0.90]"
-    monkeypatch.setenv("FORCE_COLOR", "1")
-    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(Console, "_environ", {"FORCE_COLOR": "1", "TERM": "xterm"})
     assert "\x1b[1;7m<b>fan</b>\x1b[0m" in str(shown)
 
 

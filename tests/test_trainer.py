@@ -88,7 +88,7 @@ def test_a_domain_with_enough_dev_texts_gets_its_own_threshold():
         [Record("", (gold,), domain) for domain in domains],
         [rows.get(domain, []) for domain in domains],
     )
-    assert best_domain_thresholds(records, predicted, "acos", set(domains)) == {"timid": 0.3, "bold": 0.6}
+    assert best_domain_thresholds(records, predicted, "acos", set(domains)) == {"bold": 0.6}  # the shared one is 0.3
 
 
 def test_gold_that_the_model_cannot_represent_counts_as_missed(iacos_folder, tmp_path):

@@ -13,6 +13,7 @@ from absa_extract.models.fast_path import FastPath
 
 # Read when ONNX Runtime starts. Its builds report to their maker unless told not to.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.putenv("ORT_DISABLE_TELEMETRY", "1")  # `datasets.map` leaves os.environ a copy that the process does not see
 
 import onnxruntime
 
