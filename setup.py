@@ -16,7 +16,7 @@ setup(
     packages=find_packages(include=["absa_extract*"]),
     package_data={
         "absa_extract": ["py.typed", "pretrained/*"],
-        "absa_extract.data": ["*.tsv"],
+        "absa_extract.data.corpora": ["*.tsv"],
         "absa_extract.analysis": ["page/*"],
         "absa_extract.apps": ["*.txt"],
         "absa_extract.models": ["*.jinja"],

@@ -13,7 +13,7 @@ from absa_extract.models.iacos.modeling import IacosModel
 if TYPE_CHECKING:
     from absa_extract.analysis.highlighting import highlight
     from absa_extract.analysis.summary import summarize
-    from absa_extract.data.builders import load_dataset
+    from absa_extract.data.corpora.builders import load_dataset
     from absa_extract.data.labels.reading import load_labels
     from absa_extract.hf.metric import load_metric
     from absa_extract.training.arguments import training_arguments
@@ -43,7 +43,7 @@ _LAZY_MODULES = {
     "AbsaTrainer": "training.trainer",
     "fine_tune": "training.run",
     "highlight": "analysis.highlighting",
-    "load_dataset": "data.builders",
+    "load_dataset": "data.corpora.builders",
     "load_labels": "data.labels.reading",
     "load_metric": "hf.metric",
     "summarize": "analysis.summary",

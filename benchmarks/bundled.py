@@ -19,9 +19,9 @@ from transformers import pipeline
 
 from absa_extract.apps.export import export_folder
 from absa_extract.core.records import Annotation, Record, annotation_from_json
-from absa_extract.core.scoring import score, verdicts
 from absa_extract.models.architectures import BUNDLED_MODEL
 from absa_extract.models.card import write_model_card
+from absa_extract.scoring.scorer import score, verdicts
 from absa_extract.training import run
 from absa_extract.training.recipe import load_recipe
 from absa_extract.training.trainer import card_scores

@@ -13,7 +13,7 @@ from run import test_scores
 
 from absa_extract import fine_tune
 from absa_extract.core.sentences import split_record
-from absa_extract.data.catalogue import CORPORA
+from absa_extract.data.corpora.catalogue import CORPORA
 from absa_extract.data.splits import sentences_without
 
 

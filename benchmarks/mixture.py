@@ -10,8 +10,8 @@ from convention import converted, converted_phone
 
 from absa_extract.core.records import Record
 from absa_extract.core.sentences import split_record
-from absa_extract.data.catalogue import CORPORA
-from absa_extract.data.sources import fetch, pinned_sources
+from absa_extract.data.corpora.catalogue import CORPORA
+from absa_extract.data.corpora.sources import fetch, pinned_sources
 from absa_extract.data.splits import sentences_without
 from absa_extract.training.training_data import TrainingData, credits_of
 

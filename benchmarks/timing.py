@@ -14,7 +14,7 @@ import torch
 from absa_extract.apps.reviews import sound_reviews
 from absa_extract.core.records import Record
 from absa_extract.core.sentences import split_record
-from absa_extract.data.catalogue import CORPORA
+from absa_extract.data.corpora.catalogue import CORPORA
 from absa_extract.data.splits import fingerprint
 from absa_extract.data.tables.files import TableFile
 

@@ -11,7 +11,7 @@ from transformers import AutoTokenizer, TrainerCallback, pipeline
 
 from absa_extract import AbsaTrainer, AgfModel, IacosModel, training_arguments
 from absa_extract.backends.fitting import fit_fast_path
-from absa_extract.data.catalogue import CORPORA
+from absa_extract.data.corpora.catalogue import CORPORA
 from absa_extract.training.starting import label_settings
 
 _STEPS, _WARM_STEPS = 120, 60

@@ -11,7 +11,7 @@ from roughening import roughened
 
 from absa_extract.core.records import Record
 from absa_extract.core.sentences import split_record
-from absa_extract.data.catalogue import CORPORA
+from absa_extract.data.corpora.catalogue import CORPORA
 from absa_extract.data.splits import fingerprint, sentences_without
 
 

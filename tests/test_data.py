@@ -11,12 +11,12 @@ import tiny
 
 import absa_extract
 from absa_extract.core.records import Annotation, Record, Span, annotation_from_json
-from absa_extract.core.scoring import score
-from absa_extract.data import catalogue, formats
+from absa_extract.data.corpora import catalogue, readers
 from absa_extract.data.labels.checking import LabelOptions
 from absa_extract.data.labels.reading import read_records
 from absa_extract.data.spans import place_counting
 from absa_extract.data.splits import balance_domains, fingerprint, split_off_dev, without
+from absa_extract.scoring.scorer import score
 from absa_extract.training.run import TrainingData
 
 LINE = "the soup was n ' t hot\t1,2 FOOD#QUALITY 0 2,7\t-1,-1 RESTAURANT#GENERAL 1 -1,-1\n"
@@ -129,20 +129,20 @@ ASMOTE_LINE = '{"sentence": "%s", "polarity": "%s", "aspect_term": {"start": 1, 
 @pytest.mark.parametrize(
     ("read", "content", "category"),
     [
-        (formats.read_aste, "The soup was ice cold####[([1], [3, 4], 'NEG')]####Shop\n", None),
+        (readers.read_aste, "The soup was ice cold####[([1], [3, 4], 'NEG')]####Shop\n", None),
         (
-            formats.read_asqp,
+            readers.read_asqp,
             "The soup was ice cold####[['soup', 'food quality', 'negative', 'ice cold ']]",
             "FOOD#QUALITY",
         ),
         (
-            formats.read_memd,
+            readers.read_memd,
             '[{"raw_words": "The soup was ice cold", "quadruples": [{"aspect": {"from": 1, "to": 2}, '
             '"opinion": {"from": 3, "to": 5}, "category": "Food#Quality", "sentiment": "NEG"}]}]',
             "Food#Quality",
         ),
         (
-            formats.read_asmote,
+            readers.read_asmote,
             ASMOTE_LINE % ("The soup was ice cold", "negative", '[{"start": 3, "end": 5}]')
             + ASMOTE_LINE % ("The tea divides us", "conflict", "[]")
             + ASMOTE_LINE % ("The soup was ice cold", "negative", "[]"),

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import absa_extract
-from absa_extract.core.evaluation import score_on_gold_aspects
 from absa_extract.core.records import SENTIMENTS, Annotation, Record, Span, quad_to_json, triplet_to_json
-from absa_extract.core.scoring import score
 from absa_extract.core.triplets import group_by_aspect
 from absa_extract.hf import metric
+from absa_extract.scoring.scorer import score
+from absa_extract.scoring.tasks import score_on_gold_aspects
 
 TEA, TEA_AGAIN, WEAK, COLD = Span("tea", 4, 7), Span("Tea", 30, 33), Span("weak", 11, 15), Span("cold", 20, 24)
 

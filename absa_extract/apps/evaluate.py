@@ -12,13 +12,13 @@ from absa_extract.apps.label_options import LABELS_HELP, add_label_options, labe
 from absa_extract.apps.loading import MODEL_HELP, add_inference_options, load_pipeline
 from absa_extract.apps.mistakes import ERROR_FORMATS, write_mistakes
 from absa_extract.apps.table_options import refuse_to_replace
-from absa_extract.core.errors import analyse
-from absa_extract.core.evaluation import as_task, score_on_gold_aspects, score_predictions, task_for, task_of
 from absa_extract.core.records import Record
-from absa_extract.core.scoring import Annotations
 from absa_extract.data.labels.checking import LabelOptions
 from absa_extract.data.labels.reading import read_records
 from absa_extract.hf.pipelines import AsmotePipeline
+from absa_extract.scoring.error_analysis import analyse
+from absa_extract.scoring.scorer import Annotations
+from absa_extract.scoring.tasks import as_task, score_on_gold_aspects, score_predictions, task_for, task_of
 
 _PARTS = {
     "ate_f1": "ATE",
@@ -87,7 +87,7 @@ def _read_gold(args: argparse.Namespace) -> tuple[list[Record], str]:
         records = read_records(args.gold, label_options(args))
         return records, task_of(records)
     # Imported here, so that the other commands do not wait for `datasets`.
-    from absa_extract.data.catalogue import find_corpus
+    from absa_extract.data.corpora.catalogue import find_corpus
 
     corpus = find_corpus(args.dataset)
     return corpus.records(args.split), corpus.family.task

@@ -51,7 +51,7 @@ def _records(args: argparse.Namespace) -> list[Record]:
     if args.gold:
         return read_records(args.gold, label_options(args))
     if args.dataset:
-        from absa_extract.data.catalogue import find_corpus
+        from absa_extract.data.corpora.catalogue import find_corpus
 
         return find_corpus(args.dataset).records("validation")
     table = (

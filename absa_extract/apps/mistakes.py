@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from absa_extract.core.errors import Mistake
 from absa_extract.core.records import Annotation, Record, record_to_json
 from absa_extract.data.tables.writers import json_line, replacing, write_delimited, write_workbook
+from absa_extract.scoring.error_analysis import Mistake
 
 ERROR_FORMATS = (".jsonl", ".csv", ".tsv", ".xlsx")
 _ELEMENTS = ("aspect", "category", "opinion", "sentiment")

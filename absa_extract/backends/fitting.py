@@ -10,12 +10,12 @@ from transformers import PreTrainedTokenizerBase
 from absa_extract.backends.export import export, input_extremes
 from absa_extract.backends.onnx_runtime import OnnxBackend
 from absa_extract.backends.pytorch import TorchBackend
-from absa_extract.core.evaluation import as_task, task_for
 from absa_extract.core.inference import Backend, Extractor, Options
 from absa_extract.core.records import Record
-from absa_extract.core.scoring import f1
 from absa_extract.core.sentences import split_record
 from absa_extract.models.base import AbsaModel
+from absa_extract.scoring.scorer import f1
+from absa_extract.scoring.tasks import as_task, task_for
 
 EXPORT_PRECISIONS = ("auto", "int8", "float32")
 _CALIBRATION_SENTENCES = 300

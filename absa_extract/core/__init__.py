@@ -1,1 +1,1 @@
-"""Records, words, tagging, the inference loop and scoring. Nothing here imports torch."""
+"""Records, words, tagging and the inference loop. Nothing here imports torch."""

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from huggingface_hub import DatasetCard, DatasetCardData
 
-from absa_extract.data.builders import load_dataset
-from absa_extract.data.catalogue import CORPORA
+from absa_extract.data.corpora.builders import load_dataset
+from absa_extract.data.corpora.catalogue import CORPORA
 
 
 def export_family(family: str, folder: Path) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 import datasets
 import evaluate
 
-from absa_extract.core.evaluation import score_predictions, task_of
 from absa_extract.core.records import Record, annotation_from_json
+from absa_extract.scoring.tasks import score_predictions, task_of
 
 
 class TupleF1(evaluate.Metric):

@@ -7,8 +7,8 @@ import torch
 from torch.nn import functional
 
 from absa_extract.core.records import Record
-from absa_extract.core.scoring import Annotations, verdicts
 from absa_extract.models.iacos.scores import UNCALIBRATED, logit
+from absa_extract.scoring.scorer import Annotations, verdicts
 
 LOWEST_SCORE = 0.05  # tuples below it are too many, and no threshold keeps them
 _FEWEST_OF_EACH_VERDICT = 50

@@ -14,10 +14,10 @@ from transformers import TrainerCallback, set_seed
 from transformers.trainer_utils import TrainOutput
 
 from absa_extract.backends.pytorch import TorchBackend
-from absa_extract.core.evaluation import score_on_gold_aspects
 from absa_extract.core.inference import Extractor
-from absa_extract.core.scoring import score
 from absa_extract.models.agf.stages import STAGES, AgfStage
+from absa_extract.scoring.scorer import score
+from absa_extract.scoring.tasks import score_on_gold_aspects
 from absa_extract.training.base_trainer import RecordTrainer
 
 logger = logging.getLogger(__name__)

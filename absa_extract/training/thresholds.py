@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 
-from absa_extract.core.evaluation import as_task
 from absa_extract.core.records import Record
-from absa_extract.core.scoring import Annotations, f1
+from absa_extract.scoring.scorer import Annotations, f1
+from absa_extract.scoring.tasks import as_task
 
 THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7)
 _FEWEST_TUPLES, _UNTUNED = 30, 0.4  # with fewer, the best threshold is mostly luck

@@ -10,7 +10,6 @@ from transformers import PreTrainedTokenizerBase, TrainingArguments
 from transformers.trainer_utils import PredictionOutput
 
 from absa_extract.backends.pytorch import TorchBackend
-from absa_extract.core.evaluation import as_task, score_model, score_predictions, task_for
 from absa_extract.core.inference import Extractor
 from absa_extract.core.records import Record, quad_to_json, triplet_to_json
 from absa_extract.data.labels.checking import LabelOptions
@@ -20,6 +19,7 @@ from absa_extract.models.agf.modeling import AgfModel
 from absa_extract.models.agf.stages import STAGES
 from absa_extract.models.base import AbsaModel, check_choice
 from absa_extract.models.iacos.scores import UNCALIBRATED
+from absa_extract.scoring.tasks import as_task, score_model, score_predictions, task_for
 from absa_extract.training.adversarial import nudged_uphill
 from absa_extract.training.arguments import training_arguments
 from absa_extract.training.base_trainer import RecordTrainer

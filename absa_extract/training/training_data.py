@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from absa_extract.core.records import Record
-from absa_extract.data.catalogue import find_corpus
+from absa_extract.data.corpora.catalogue import find_corpus
 from absa_extract.data.labels.checking import LabelOptions
 from absa_extract.data.labels.reading import describe_all, read_labels, require_sound
 from absa_extract.data.splits import split_off_dev, without

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from absa_extract.core.records import Record
-from absa_extract.data.formats import read_acos, read_asmote, read_asqp, read_aste, read_memd, read_phone
-from absa_extract.data.sources import Source, fetch, pinned_sources
+from absa_extract.data.corpora.readers import read_acos, read_asmote, read_asqp, read_aste, read_memd, read_phone
+from absa_extract.data.corpora.sources import Source, fetch, pinned_sources
 
 
 @dataclass(frozen=True)

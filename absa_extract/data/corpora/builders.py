@@ -9,7 +9,7 @@ import datasets
 from datasets import DatasetDict, List, Value
 
 from absa_extract.core.records import quad_to_json, triplet_to_json
-from absa_extract.data.catalogue import CORPORA, find_corpus
+from absa_extract.data.corpora.catalogue import CORPORA, find_corpus
 
 _SPAN = {"text": Value("string"), "start": Value("int32"), "end": Value("int32")}
 _QUAD = {"aspect": _SPAN, "category": Value("string"), "opinion": _SPAN, "sentiment": Value("string")}
@@ -30,7 +30,7 @@ class CorpusBuilder(datasets.GeneratorBasedBuilder):
     def _digest(self) -> str:
         """The cache of `datasets` notices neither other files nor other parsing code, unless told."""
         digest = hashlib.sha256(repr(self.corpus.sources).encode())
-        for module in sorted(Path(__file__).parent.rglob("*.py")):
+        for module in sorted(Path(__file__).parents[1].rglob("*.py")):
             digest.update(module.read_bytes())
         return digest.hexdigest()[:16]
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from absa_extract.core.records import Record
-from absa_extract.core.scoring import Annotations, score
 from absa_extract.core.triplets import group_by_aspect
+from absa_extract.scoring.scorer import Annotations, score
 
 
 def task_of(records: Sequence[Record]) -> str:

@@ -6,8 +6,8 @@ import tiny
 from hypothesis import given
 from hypothesis import strategies as st
 
-from absa_extract.core.errors import analyse
-from absa_extract.core.scoring import score
+from absa_extract.scoring.error_analysis import analyse
+from absa_extract.scoring.scorer import score
 
 TEXT = "The wine list is long but the soup was cold."
 WINE, SOUP = ("wine list", "long", "DRINKS", "positive"), ("soup", "cold", "FOOD", "negative")

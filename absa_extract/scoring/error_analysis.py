@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from absa_extract.core.records import Annotation
-from absa_extract.core.scoring import Annotations, Item, Items, judged, rates
+from absa_extract.scoring.scorer import Annotations, Item, Items, judged, rates
 
 KINDS = ("sentiment", "category", "span boundary", "pairing", "spurious", "missed")
 

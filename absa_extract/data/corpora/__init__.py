@@ -1,0 +1,1 @@
+"""The public corpora: their pinned files, their readers, and their `datasets` builder."""

@@ -1,0 +1,1 @@
+"""The scorer, the figures that each task reports, and the error analysis. Nothing here imports torch."""
