@@ -18,7 +18,7 @@ setup(
         "absa_extract": ["py.typed", "pretrained/*"],
         "absa_extract.data.corpora": ["*.tsv"],
         "absa_extract.analysis": ["page/*"],
-        "absa_extract.apps": ["*.txt"],
+        "absa_extract.jobs": ["*.txt"],
         "absa_extract.models": ["*.jinja"],
         "absa_extract.training": ["recipes/*.yaml"],
     },

@@ -17,8 +17,8 @@ from run import as_result, train
 from student import dev_sentences, student_data
 from transformers import pipeline
 
-from absa_extract.apps.export import export_folder
 from absa_extract.core.records import Annotation, Record, annotation_from_json
+from absa_extract.jobs.exporting import describe_export, export_model
 from absa_extract.models.architectures import BUNDLED_MODEL
 from absa_extract.models.card import write_model_card
 from absa_extract.scoring.scorer import score, verdicts
@@ -35,7 +35,7 @@ def build() -> tuple[Path, float]:
         data = student_data(teachers | {"general": general_model()})
     minutes = trained(folder, lambda: run.run_recipe(load_recipe("bundled"), data, folder, overwrite=True))
     if not (folder / "fast_path.json").exists():
-        export_folder(folder, dev_sentences(), "int8")
+        print(describe_export(folder, export_model(folder, dev_sentences(), "int8")))
     return folder, minutes
 
 

@@ -10,9 +10,9 @@ from mixture import BUNDLED_SETS, GENERAL_SETS, held_out, labelled_sentences, op
 from raw_reviews import Pool, pools
 from roughening import roughened
 
-from absa_extract.apps.loading import load_model
 from absa_extract.core.records import Record
 from absa_extract.data.splits import sentences_without
+from absa_extract.jobs.loading import load_model
 from absa_extract.training.distillation import model_labelled
 from absa_extract.training.training_data import TrainingData, credits_of
 

@@ -1,1 +1,1 @@
-"""The command line and its file input and output."""
+"""The command line: arguments in, one call, messages out."""

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import torch
 
-from absa_extract.apps.export import export_folder
 from absa_extract.apps.label_options import LABELS_HELP, add_label_options, label_options
-from absa_extract.apps.loading import load_model
 from absa_extract.apps.reviews import sound_reviews, survey
 from absa_extract.apps.train import add_run_options
 from absa_extract.data.tables.files import TableFile
+from absa_extract.jobs.exporting import describe_export, export_model
+from absa_extract.jobs.loading import load_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,4 +52,4 @@ def run(args: argparse.Namespace) -> None:
     del teacher
     run_recipe(recipe, data, args.output, overwrite=args.overwrite)
     if state.is_main_process:
-        export_folder(args.output, data.dev or data.train)
+        print(describe_export(args.output, export_model(args.output, data.dev or data.train)))

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from absa_extract.apps.label_options import LABELS_HELP, add_label_options, label_options
-from absa_extract.apps.loading import MODEL_HELP, add_inference_options, load_pipeline
 from absa_extract.apps.mistakes import ERROR_FORMATS, write_mistakes
+from absa_extract.apps.model_options import MODEL_HELP, add_inference_options, inference_options
 from absa_extract.apps.table_options import refuse_to_replace
 from absa_extract.core.records import Record
 from absa_extract.data.labels.checking import LabelOptions
 from absa_extract.data.labels.reading import read_records
 from absa_extract.hf.pipelines import AsmotePipeline
+from absa_extract.jobs.loading import load_pipeline
 from absa_extract.scoring.error_analysis import analyse
 from absa_extract.scoring.scorer import Annotations
 from absa_extract.scoring.tasks import as_task, score_on_gold_aspects, score_predictions, task_for, task_of
@@ -71,7 +72,7 @@ def _predict(args: argparse.Namespace, gold: list[Record], task: str) -> tuple[A
     """The model's tuples, the task that they are scored on, and the scores that need the gold aspects."""
     if args.domain or args.no_domain:
         gold = [replace(record, domain=None) for record in gold]
-    pipeline = load_pipeline(args)
+    pipeline = load_pipeline(args.model, **inference_options(args))
     if task == "acos" and isinstance(pipeline, AsmotePipeline):
         task = task_for("asmote", gold)
     task = args.task or task

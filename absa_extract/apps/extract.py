@@ -19,7 +19,7 @@ from tqdm.auto import tqdm
 
 from absa_extract.apps import results
 from absa_extract.apps.checkpoints import Checkpoints
-from absa_extract.apps.loading import MODEL_HELP, add_inference_options, load_pipeline
+from absa_extract.apps.model_options import MODEL_HELP, add_inference_options, inference_options
 from absa_extract.apps.ranks import Ranks
 from absa_extract.apps.reviews import Survey, blocks, sound_reviews, survey
 from absa_extract.apps.table_options import add_table_options, refuse_to_replace
@@ -27,6 +27,7 @@ from absa_extract.data.tables.files import TABLE_FORMATS, TableFile
 from absa_extract.data.tables.writers import check_fits_excel, json_line, replacing
 from absa_extract.hf.pipelines import ExtractionPipeline
 from absa_extract.hf.registration import PIPELINES
+from absa_extract.jobs.loading import load_pipeline
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
         found = survey(table)
         if output and output.suffix.lower() == ".xlsx":
             check_fits_excel(found.reviews + 1, len(found.types), found.longest_text)
-        pipeline = load_pipeline(args, args.task, aspects=args.aspect)
+        pipeline = load_pipeline(args.model, args.task, aspects=args.aspect, **inference_options(args))
         tally: Counter[str] = Counter()
         gc.freeze()  # or every full collection would walk the libraries' million objects
         try:

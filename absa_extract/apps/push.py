@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from absa_extract.apps.loading import load_model
+from absa_extract.jobs.loading import load_model
 from absa_extract.models.card import write_model_card
 from absa_extract.models.hub import model_files, push_folder
 

@@ -4,10 +4,11 @@ import argparse
 from pathlib import Path
 
 from absa_extract.analysis.highlighting import highlight
-from absa_extract.apps.loading import MODEL_HELP, add_inference_options, load_pipeline
+from absa_extract.apps.model_options import MODEL_HELP, add_inference_options, inference_options
 from absa_extract.core.records import record_to_json
 from absa_extract.data.labels.checking import LabelOptions
 from absa_extract.data.labels.reading import read_records
+from absa_extract.jobs.loading import load_pipeline
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if args.results is None:
-        print(highlight(args.text, load_pipeline(args)(args.text)))
+        print(highlight(args.text, load_pipeline(args.model, **inference_options(args))(args.text)))
         return
     records = read_records(args.results, LabelOptions(keep_scores=True))
     if not 1 <= args.row <= len(records):
