@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import pytest
-import tiny
 from transformers import AutoModel, pipeline
 
 from absa_extract.models.base import FORMAT_VERSION
@@ -23,9 +22,10 @@ def test_a_frozen_model_gives_its_recorded_tuples_also_when_saved_again(folder, 
     task = f"{AutoModel.from_pretrained(folder).task}-extraction"
     pipeline(task, model=str(folder)).save_pretrained(tmp_path)
     backends = ["torch", "onnx"] if (folder / "fast_path.json").exists() else ["torch"]
-    for extract in (pipeline(task, model=str(own), backend=name) for own in (folder, tmp_path) for name in backends):
+    for extract in (
+        pipeline(task, model=str(saved), backend=name) for saved in (folder, tmp_path) for name in backends
+    ):
         for row, found in zip(rows, extract([row["text"] for row in rows]), strict=True):
-            assert tiny.without_scores(found) == tiny.without_scores(row["annotations"])
-            assert [own["score"] for own in found] == pytest.approx(
-                [own["score"] for own in row["annotations"]], abs=1e-3
-            )
+            for result, recorded in zip(found, row["annotations"], strict=True):
+                # A later release may add keys, and has to keep the recorded ones.
+                assert result == result | recorded | {"score": pytest.approx(recorded["score"], abs=1e-3)}

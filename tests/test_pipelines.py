@@ -68,6 +68,7 @@ def test_a_quadruple_in_full(quads):
         "opinion": {"text": "grippy", "start": 13, "end": 19},
         "sentiment": "positive",
         "score": pytest.approx(1, abs=0.2),
+        "evidence": {"text": "grippy", "start": 13, "end": 19},
     }
 
 
@@ -139,7 +140,16 @@ def test_nothing_is_truncated(name, filler, request):
 
 def test_each_mention_has_its_own_offsets_and_tuples_are_sorted(quads):
     found = quads(f"{tiny.TEXTS[4]} The mat is grippy. Far too expensive. The mat is grippy. {tiny.TEXTS[4]}")
-    assert [[span["start"] for span in tiny.spans_of(quad)] for quad in found] == [[52, 59], [71], [90, 97], [], []]
+    assert [[span["start"] for span in tiny.spans_of(quad)] for quad in found] == [
+        [],
+        [],
+        [52, 59],
+        [71],
+        [90, 97],
+        [],
+        [],
+    ]
+    assert [quad["evidence"]["start"] for quad in found] == [0, 0, 59, 71, 97, 105, 105]
 
 
 def test_raising_the_threshold_never_adds_tuples(quads, bundled):
@@ -217,4 +227,4 @@ def test_every_mention_of_a_named_aspect_is_answered(any_pipeline):
 def test_an_iacos_model_gives_triplets_grouped_by_aspect(iacos_folder):
     [triplet] = pipeline("asmote-extraction", model=iacos_folder)("The foam blocks are light and firm.")
     assert [span["text"] for span in tiny.spans_of(triplet)] == ["foam blocks", "light", "firm"]
-    assert list(triplet) == ["aspect", "sentiment", "opinions", "score"]
+    assert list(triplet) == ["aspect", "sentiment", "opinions", "score", "evidence"]

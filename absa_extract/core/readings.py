@@ -6,21 +6,22 @@ from typing import Any, NamedTuple
 
 from absa_extract.core.records import Annotation, Record, Span
 from absa_extract.core.sentences import shifted
-from absa_extract.core.windows import Window, WordRange
+from absa_extract.core.windows import Window, WordRange, locate
 
 
 class Finding(NamedTuple):
-    """A predicted tuple in the word indices of one window."""
+    """A predicted tuple in the word indices of one window. `fact` is the phrase that stands in for an opinion."""
 
     aspect: WordRange | None
     opinions: tuple[WordRange, ...]
     category: str | None
     sentiment: str
     score: float
+    fact: WordRange | None = None
 
 
 class Reading(NamedTuple):
-    """`findings` goes with `windows`. `named` holds the aspects that the caller asked about."""
+    """One text with its windows, the findings of each window, and the aspects that the caller asked about."""
 
     text: str
     domain: str | None
@@ -29,34 +30,41 @@ class Reading(NamedTuple):
     named: Sequence[Span] = ()
 
     def annotations(self) -> list[Annotation]:
-        """The text's tuples, in reading order."""
-        return _annotations(zip(self.windows, self.findings, strict=True), self.named)
+        """The text's tuples, in reading order. A named aspect without a finding is neutral, with score 0."""
+        annotations = _annotations(zip(self.windows, self.findings, strict=True))
+        if self.named:
+            answered = {annotation.aspect for annotation in annotations}
+            annotations += [self._neutral(span) for span in dict.fromkeys(self.named) if span not in answered]
+        return sorted(annotations, key=_position) if len(annotations) > 1 else annotations
 
     def sentences(self) -> list[Record]:
-        """Each window as a text of its own, so that a wholly implicit tuple stays with the words that gave it."""
+        """Each window as a text of its own, with its tuples."""
         records = []
         for window, findings in zip(self.windows, self.findings, strict=True):
-            start, end = window.words[0].start, window.words[-1].end
-            annotations = tuple(shifted(own, -start) for own in _annotations([(window, findings)], ()))
-            records.append(Record(self.text[start:end], annotations, self.domain))
+            sentence, annotations = window.span, sorted(_annotations([(window, findings)]), key=_position)
+            records.append(
+                Record(sentence.text, tuple(shifted(found, -sentence.start) for found in annotations), self.domain)
+            )
         return records
 
+    def _neutral(self, aspect: Span) -> Annotation:
+        place = locate(self.windows, aspect)
+        return Annotation(aspect, (), None, "neutral", 0.0, self.windows[place[0]].span if place else aspect)
 
-def _annotations(windows: Iterable[tuple[Window, Sequence[Finding]]], named: Sequence[Span]) -> list[Annotation]:
+
+def _annotations(windows: Iterable[tuple[Window, Sequence[Finding]]]) -> list[Annotation]:
     """A tuple found twice keeps its best score."""
-    scores: dict[tuple[Span | None, tuple[Span, ...], str | None, str], float] = {}
+    scores: dict[tuple[Span | None, tuple[Span, ...], str | None, str, Span | None], float] = {}
     for window, findings in windows:
-        for aspect, opinions, category, sentiment, score in findings:
+        for aspect, opinions, category, sentiment, score, fact in findings:
             spans = tuple(dict.fromkeys(map(window.to_span, opinions)))
-            key = (window.to_span(aspect) if aspect else None, spans, category, sentiment)
+            evidence = None if spans else window.to_span(fact) if fact else window.span
+            key = (window.to_span(aspect) if aspect else None, spans, category, sentiment, evidence)
             scores[key] = max(score, scores.get(key, 0.0))
-    if named:
-        answered = {key[0] for key in scores}
-        scores |= {(span, (), None, "neutral"): 0.0 for span in named if span not in answered}
-    annotations = [Annotation(*key, score) for key, score in scores.items()]
-    return sorted(annotations, key=_position) if len(annotations) > 1 else annotations
+    return [Annotation(*key[:4], score, key[4]) for key, score in scores.items()]
 
 
 def _position(annotation: Annotation) -> tuple[Any, ...]:
-    starts = [span.start for span in annotation.spans]
-    return (*starts, math.inf), annotation.category or "", annotation.sentiment
+    """Evidence counts by its last character, so a tuple that rests on a whole sentence follows the others in it."""
+    places = [span.start for span in annotation.spans] + ([annotation.evidence.end - 1] if annotation.evidence else [])
+    return (*places, math.inf), annotation.category or "", annotation.sentiment

@@ -1,10 +1,10 @@
 """The one record type for gold data, predictions and scoring, and its JSON form."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 SENTIMENTS = ("negative", "neutral", "positive")
 _UNPLACED = -1
@@ -35,6 +35,8 @@ class Annotation:
         opinions: Empty when implicit; `None` when the source does not annotate opinions.
         category: `None` when the source does not annotate categories.
         score: `None` for gold labels.
+        evidence: The words that the tuple rests on, where they are not its first opinion: the phrase that states a
+            fact, or else the sentence. `None` when the source does not label that phrase.
     """
 
     aspect: Span | None
@@ -42,11 +44,26 @@ class Annotation:
     category: str | None
     sentiment: str
     score: float | None = None
+    evidence: Span | None = None
 
     @property
     def spans(self) -> tuple[Span, ...]:
         """The explicit elements, aspect first."""
         return (*([self.aspect] if self.aspect else []), *(self.opinions or ()))
+
+    @property
+    def grounds(self) -> Span | None:
+        """What the JSON form calls `evidence`: the opinion, or the words that stand in for it."""
+        return self.evidence or (self.opinions[0] if self.opinions else None)
+
+    def with_spans(self, change: Callable[[Span], Span]) -> Self:
+        """A copy in which `change` has been applied to every span."""
+        return replace(
+            self,
+            aspect=self.aspect and change(self.aspect),
+            opinions=self.opinions and tuple(map(change, self.opinions)),
+            evidence=self.evidence and change(self.evidence),
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +87,7 @@ def quad_to_json(annotation: Annotation) -> dict[str, Any]:
         "category": annotation.category,
         "opinion": _span_to_json(annotation.opinions[0] if annotation.opinions else None),
         "sentiment": annotation.sentiment,
-        **_score_to_json(annotation),
+        **_score_and_evidence(annotation),
     }
 
 
@@ -80,7 +97,7 @@ def triplet_to_json(annotation: Annotation) -> dict[str, Any]:
         "aspect": _span_to_json(annotation.aspect),
         "sentiment": annotation.sentiment,
         "opinions": [_span_to_json(span) for span in annotation.opinions or ()],
-        **_score_to_json(annotation),
+        **_score_and_evidence(annotation),
     }
 
 
@@ -103,8 +120,11 @@ def _span_to_json(span: Span | None) -> dict[str, Any] | None:
     return span._asdict() if span.placed else {"text": span.text, "start": None, "end": None}
 
 
-def _score_to_json(annotation: Annotation) -> dict[str, float]:
-    return {} if annotation.score is None else {"score": annotation.score}
+def _score_and_evidence(annotation: Annotation) -> dict[str, Any]:
+    """A prediction has both. A gold label has no score, and evidence only where it names a stated fact."""
+    if annotation.score is not None:
+        return {"score": annotation.score, "evidence": _span_to_json(annotation.grounds)}
+    return {"evidence": _span_to_json(annotation.evidence)} if annotation.evidence else {}
 
 
 def annotation_from_json(value: Any) -> Annotation:

@@ -1,7 +1,6 @@
 """Find where sentences begin. A wrong cut parts an aspect from its opinion, so doubt means no cut."""
 
 from bisect import bisect_left, bisect_right
-from dataclasses import replace
 from itertools import pairwise
 
 from absa_extract.core.records import Annotation, Record, Span
@@ -40,14 +39,14 @@ def sentence_starts(text: str, words: list[Word]) -> list[int]:
 
 
 def untied_starts(record: Record, words: list[Word]) -> list[int]:
-    """The sentence starts that are inside no tuple. A wholly implicit tuple belongs to the whole text."""
+    """The sentence starts that are inside no tuple. A tuple without any span belongs to the whole text."""
     starts = sentence_starts(record.text, words)
     if not record.annotations:
         return starts
     offsets = [words[start].start for start in starts]
     tied: set[int] = set()
     for annotation in record.annotations:
-        if not (spans := [span for span in annotation.spans if span.placed]):
+        if not (spans := [span for span in _extent(annotation) if span.placed]):
             return []
         low, high = min(span.start for span in spans), max(span.end for span in spans)
         tied.update(starts[bisect_right(offsets, low) : bisect_left(offsets, high)])
@@ -60,20 +59,25 @@ def split_record(record: Record) -> list[Record]:
     if not (starts := untied_starts(record, words)):
         return [record] if words else []
     bounds = [0, *(words[start].start for start in starts), len(record.text)]
-    held: list[list[Annotation]] = [[] for _ in bounds[1:]]
+    by_sentence: list[list[Annotation]] = [[] for _ in bounds[1:]]
     for annotation in record.annotations:
-        index = bisect_right(bounds, max(span.start for span in annotation.spans)) - 1
-        held[index].append(shifted(annotation, -bounds[index]))
-    parts = zip(pairwise(bounds), held, strict=True)
-    return [Record(record.text[low:high].rstrip(), tuple(own), record.domain) for (low, high), own in parts]
+        index = bisect_right(bounds, max(span.start for span in _extent(annotation))) - 1
+        by_sentence[index].append(shifted(annotation, -bounds[index]))
+    return [
+        Record(record.text[start:end].rstrip(), tuple(annotations), record.domain)
+        for (start, end), annotations in zip(pairwise(bounds), by_sentence, strict=True)
+    ]
 
 
 def shifted(annotation: Annotation, distance: int) -> Annotation:
     def shift(span: Span) -> Span:
         return Span(span.text, span.start + distance, span.end + distance) if span.placed else span
 
-    aspect, opinions = annotation.aspect, annotation.opinions
-    return replace(annotation, aspect=aspect and shift(aspect), opinions=opinions and tuple(map(shift, opinions)))
+    return annotation.with_spans(shift)
+
+
+def _extent(annotation: Annotation) -> tuple[Span, ...]:
+    return (*annotation.spans, annotation.evidence) if annotation.evidence else annotation.spans
 
 
 def _breaks_line(gap: str, following: Word) -> bool:

@@ -47,6 +47,10 @@ class Window:
     def piece_count(self) -> int:
         return sum(map(len, self.pieces))
 
+    @property
+    def span(self) -> Span:
+        return Span.cut(self.text, self.words[0].start, self.words[-1].end)
+
     def to_span(self, word_range: WordRange) -> Span:
         first, stop = widen_to_compounds(self.words, *word_range)
         return Span.cut(self.text, self.words[first].start, self.words[stop - 1].end)
@@ -85,17 +89,17 @@ class WindowCutter:
         return self.cut_records([Record(text) for text in texts])
 
     def cut_around(self, texts: Sequence[str], aspects: Sequence[Sequence[Span]]) -> list[list[Window]]:
-        """Only the windows that hold one of their text's `aspects`, each knowing its own."""
+        """Only the windows that hold one of their text's `aspects`, each with those that it holds."""
         records = [
             Record(text, tuple(Annotation(span, (), None, "neutral") for span in spans))
             for text, spans in zip(texts, aspects, strict=True)
         ]
         kept = []
         for spans, windows in zip(aspects, self.cut_records(records), strict=True):
-            held: dict[int, set[WordRange]] = {}
+            by_window: dict[int, set[WordRange]] = {}
             for index, word_range in filter(None, (locate(windows, span) for span in spans)):
-                held.setdefault(index, set()).add(word_range)
-            kept.append([replace(windows[index], aspects=tuple(sorted(own))) for index, own in held.items()])
+                by_window.setdefault(index, set()).add(word_range)
+            kept.append([replace(windows[index], aspects=tuple(sorted(ranges))) for index, ranges in by_window.items()])
         return kept
 
     def cut_records(self, records: Sequence[Record]) -> list[list[Window]]:
@@ -118,8 +122,8 @@ class WindowCutter:
             # The pieces of a pasted key or link would drown the sentence around it.
             cache.update(
                 {
-                    form: tuple(own[: limit if len(form) < LONGEST_FORM else 1])
-                    for form, own in zip(new, ids, strict=True)
+                    form: tuple(pieces[: limit if len(form) < LONGEST_FORM else 1])
+                    for form, pieces in zip(new, ids, strict=True)
                 }
             )
         return cache
