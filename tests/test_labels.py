@@ -175,6 +175,40 @@ def test_utf16_offsets_are_converted(read):
         assert read(name, content).records[0].annotations == expected
 
 
+BILL = "Lovely app, but they charged me twice."
+FACT = Annotation(None, (), "billing", "negative", evidence=Span("charged me twice", 21, 37))
+
+
+@pytest.mark.parametrize("name", ["jsonl", "json", "csv", "tsv", "excel", "parquet"])
+def test_a_stated_fact_survives_writing_and_reading(tmp_path, name):
+    records = [Record(BILL, (FACT,))]
+    write_labels(records, tmp_path / "labels", name)
+    assert read_records(tmp_path / "labels", LabelOptions(format=name)) == records
+
+
+@pytest.mark.parametrize(
+    ("opinion", "evidence", "kept"),
+    [
+        (None, "charged me twice", FACT.evidence),
+        (None, {"text": "charged me twice", "start": 0, "end": 6}, FACT.evidence),
+        (None, "billed again", None),
+        (None, 7, None),
+        ("Lovely", "Lovely", None),
+        ("Lovely", {"text": "twice", "start": 32, "end": 37}, None),
+    ],
+)
+def test_stale_evidence_is_no_fault_and_no_fact(opinion, evidence, kept):
+    value = {"aspect": None, "opinion": opinion, "sentiment": "negative", "evidence": evidence}
+    [record] = read_records([{"text": BILL, "annotations": [value]}])
+    assert record.annotations[0].evidence == kept
+
+
+def test_sound_records_come_through_as_they_are():
+    assert read_records(iter([{"text": "Monday.", "annotations": []}, DIM_LAMP]))[1] is DIM_LAMP
+    with pytest.raises(ValueError, match="row 0: the offsets 4:8 do not select 'lamp'"):
+        read_records([Record("A lamp is dim", DIM_LAMP.annotations)])
+
+
 def test_semeval(read):
     labels = read(
         "a.xml",

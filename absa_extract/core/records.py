@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
 SENTIMENTS = ("negative", "neutral", "positive")
@@ -127,8 +127,13 @@ def _score_and_evidence(annotation: Annotation) -> dict[str, Any]:
     return {"evidence": _span_to_json(annotation.evidence)} if annotation.evidence else {}
 
 
-def annotation_from_json(value: Any) -> Annotation:
-    """Read one tuple, as a pipeline or a corpus gives it."""
+def annotation_from_json(value: Any, text: str | None = None, *, keep_score: bool = False) -> Annotation:
+    """Read one tuple, as a pipeline, a corpus or a label file gives it.
+
+    Args:
+        text: The tuple's text. If it is given, the offsets of the aspect and the opinions must select their strings.
+        keep_score: Keep a `score` from 0 to 1. By default the tuple is read as a gold label, which has none.
+    """
     if not isinstance(value, Mapping) or not {"aspect", "sentiment"} <= value.keys():
         raise ValueError(
             f'each annotation needs "aspect" (null if implicit) and "sentiment", but found {value!r:.200}.'
@@ -145,12 +150,27 @@ def annotation_from_json(value: Any) -> Annotation:
         opinions = [] if value["opinion"] is None else [value["opinion"]]
     if opinions is not None and not isinstance(opinions, list | tuple):
         raise ValueError(f'"opinions" is a list of spans, not {opinions!r:.200}.')
+    opinions = None if opinions is None else tuple(span_from_json(span, text) for span in opinions)
+    evidence, score = _evidence_from_json(value.get("evidence"), text), value.get("score")
     return Annotation(
-        aspect=None if value["aspect"] is None else span_from_json(value["aspect"]),
-        opinions=None if opinions is None else tuple(span_from_json(span) for span in opinions),
+        aspect=None if value["aspect"] is None else span_from_json(value["aspect"], text),
+        opinions=opinions,
         category=category and category.strip(),
         sentiment=sentiment,
+        score=float(score) if keep_score and isinstance(score, Real) and 0 <= float(score) <= 1 else None,
+        evidence=None if opinions and evidence == opinions[0] else evidence,
     )
+
+
+def _evidence_from_json(value: Any, text: str | None) -> Span | None:
+    """Evidence is never a fault, since people who correct a tuple leave it behind. Wrong offsets leave the string."""
+    if value is None:
+        return None
+    try:
+        return span_from_json(value, text)
+    except ValueError:
+        stated = value.get("text") if isinstance(value, Mapping) else None
+        return Span(stated) if isinstance(stated, str) and stated.strip() else None
 
 
 def span_from_json(value: Any, text: str | None = None) -> Span:

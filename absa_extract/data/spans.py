@@ -34,9 +34,10 @@ def place_counting(text: str, annotations: Sequence[Annotation]) -> tuple[list[A
         The annotations, and for how many spans there was such a choice.
     """
     bare = [span.text for annotation in annotations for span in annotation.spans if not span.placed]
-    if not bare:
+    evidence = [found.evidence.text for found in annotations if found.evidence and not found.evidence.placed]
+    if not bare and not evidence:
         return list(annotations), 0
-    distinct = list(set(bare))
+    distinct = list({*bare, *evidence})
     mentions = dict(zip(distinct, find_mentions(text, distinct), strict=True))
     return [_place(own, mentions) for own in annotations], sum(len(mentions[string]) > 1 for string in bare)
 
@@ -57,4 +58,5 @@ def _place(annotation: Annotation, mentions: dict[str, list[Span]]) -> Annotatio
     opinions = annotation.opinions
     aspect = annotation.aspect and nearest(annotation.aspect, [own for span in opinions or () for own in choices(span)])
     opinions = opinions and tuple(nearest(span, [aspect] if aspect else []) for span in opinions)
-    return replace(annotation, aspect=aspect, opinions=opinions)
+    evidence = annotation.evidence and nearest(annotation.evidence, [aspect] if aspect else [])
+    return replace(annotation, aspect=aspect, opinions=opinions, evidence=evidence)

@@ -1,6 +1,6 @@
 """The one scorer: each text's tuples are a set, a match is exact, and the average is micro."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from typing import Any, NamedTuple
 
 from absa_extract.core.records import Annotation, Span, category_name
@@ -87,7 +87,16 @@ def judged(gold: Annotations, predicted: Annotations, task: str, *, by_strings: 
         return (span.start, span.end) if by_offsets else comparable(span.text)
 
     rules = _as_annotated(task, gold)
-    return dict(_items(gold, rules, key)), dict(_items(predicted, rules, key))
+    return _distinct(_items(gold, rules, key)), _distinct(_items(predicted, rules, key))
+
+
+def _distinct(items: Iterable[tuple[Item, Annotation]]) -> Items:
+    """Tuples that differ only in what is not judged, such as their evidence, count once, with the best score."""
+    best: Items = {}
+    for item, annotation in items:
+        if item not in best or (annotation.score or 0) > (best[item].score or 0):
+            best[item] = annotation
+    return best
 
 
 def rates(gold: Set[Any], predicted: Set[Any]) -> dict[str, float]:

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from absa_extract.core.records import SENTIMENTS, Annotation, Record, Span, span_from_json
+from absa_extract.core.records import SENTIMENTS, Annotation, Record, annotation_from_json
 from absa_extract.core.windows import MAX_CHARACTERS
 from absa_extract.core.words import split_words
 from absa_extract.data.spans import place_counting, trimmed
@@ -74,18 +74,29 @@ class Labels:
             return self.fault(where, f"the text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
         if tuples and not text.strip():
             return self.fault(where, "there is a tuple but no text. Repeat the text on each of its rows.")
-        read = [(own, self._annotation(own, text, value)) for own, value in tuples]
+        read = [(place, parsed) for place, value in tuples if (parsed := self._annotation(place, text, value))]
         annotations, repeated = place_counting(text, [annotation for _, annotation in read])
         self.note("strings that occur more than once, placed nearest their partner or else first", repeated)
-        for (own, _), annotation in zip(read, annotations, strict=True):
-            self._check_spans(own, text, annotation)
+        for (place, _), annotation in zip(read, annotations, strict=True):
+            self._check_spans(place, text, annotation)
+        annotations = self._without_stale_evidence(annotations)
 
         kept = [annotation for annotation in annotations if annotation.sentiment != SKIP]
         self.note("tuples left out, since their sentiment is to be skipped", len(annotations) - len(kept))
         self.note("repeated tuples, kept once", len(kept) - len(set(kept)))
-        if kept or not annotations:  # a text that lost all its tuples is not free of opinion
+        if kept or not tuples:  # a text that lost all its tuples is not free of opinion
             self.records.append(Record(text, tuple(dict.fromkeys(kept)), domain if isinstance(domain, str) else None))
         return None
+
+    def add_record(self, where: str, record: Record) -> None:
+        """Add a record that a program built. A sound one is kept as it is, with the classes of its annotations."""
+        for annotation in record.annotations:
+            if annotation.sentiment not in SENTIMENTS:
+                self.fault(where, f"unknown sentiment {annotation.sentiment!r}. Use one of: {', '.join(SENTIMENTS)}.")
+            for span in annotation.spans:
+                if span.placed and record.text[span.start : span.end] != span.text:
+                    self.fault(where, f"the offsets {span.start}:{span.end} do not select {span.text!r:.200}.")
+        self.records.append(record)
 
     def finish(self) -> None:
         if self._numbers:
@@ -99,28 +110,29 @@ class Labels:
             reasons = "".join(f" It has {count} {what}." for what, count in self.notes.items())
             self.faults.append(f"{self.source} has no labelled rows.{reasons}")
 
-    def _annotation(self, where: str, text: str, value: Mapping[str, Any]) -> Annotation:
-        opinions = value.get("opinions")
-        if opinions is None and "opinion" in value:
-            opinions = [] if value["opinion"] is None else [value["opinion"]]
-        if opinions is not None and not isinstance(opinions, list | tuple):
-            self.fault(where, f'"opinions" is a list of spans, not {opinions!r:.200}.')
-            opinions = None
-        score = value.get("score")
-        return Annotation(
-            None if value.get("aspect") is None else self._span(where, text, value["aspect"]),
-            None if opinions is None else tuple(filter(None, (self._span(where, text, own) for own in opinions))),
-            self._category(where, value.get("category")),
-            self._sentiment(where, value.get("sentiment")),
-            float(score) if self.options.keep_scores and isinstance(score, int | float) and 0 <= score <= 1 else None,
-        )
-
-    def _span(self, where: str, text: str, value: Any) -> Span | None:
+    def _annotation(self, where: str, text: str, value: Mapping[str, Any]) -> Annotation | None:
+        """A tuple whose sentiment is unknown is parsed all the same, so that one report names its other faults too."""
+        category = self._category(where, value.get("category"))
+        sentiment = self._sentiment(where, value.get("sentiment"))
         try:
-            return trimmed(span_from_json(value, text))
+            annotation = annotation_from_json(
+                {**value, "category": category, "sentiment": "neutral"}, text, keep_score=self.options.keep_scores
+            )
         except ValueError as error:
             self.fault(where, str(error))
             return None
+        return replace(annotation.with_spans(trimmed), sentiment=sentiment)
+
+    def _without_stale_evidence(self, annotations: list[Annotation]) -> list[Annotation]:
+        """Evidence stands in for an implicit opinion. Any other is left over from before a tuple was corrected."""
+        opinions = {span for annotation in annotations for span in annotation.opinions or ()}
+        checked = []
+        for annotation in annotations:
+            evidence = annotation.evidence
+            is_stale = evidence and (annotation.opinions or not evidence.placed or evidence in opinions)
+            self.note("evidence spans that are not in their text, left out", bool(evidence and not evidence.placed))
+            checked.append(replace(annotation, evidence=None) if is_stale else annotation)
+        return checked
 
     def _check_spans(self, where: str, text: str, annotation: Annotation) -> None:
         for span in () if self.options.allow_absent else annotation.spans:

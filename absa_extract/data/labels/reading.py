@@ -4,8 +4,8 @@ import logging
 import math
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import combinations, islice
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations, groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,7 @@ def read_labels(source: Any, options: LabelOptions | None = None, name: str = "t
         if is_path:
             _read_file(Path(source), labels)
         else:
-            _read_rows(list(_rows_in_memory(source)), labels)
+            _read_memory(source, labels)
     except ValueError as error:
         labels.faults.append(str(error))
     labels.finish()
@@ -55,8 +55,8 @@ def require_sound(*sources: Labels) -> None:
 
 def read_records(source: Any, options: LabelOptions | None = None, name: str = "the data") -> list[Record]:
     """The records of a sound source. Its notes are logged."""
-    if isinstance(source, Sequence) and not isinstance(source, str) and all(isinstance(own, Record) for own in source):
-        return list(source)
+    if isinstance(source, list | tuple) and not source:
+        return []
     labels = read_labels(source, options, name)
     require_sound(labels)
     for what, count in labels.notes.items():
@@ -131,14 +131,21 @@ def _read_rows(rows: list[Row], labels: Labels) -> None:
         read_rows(rows, labels)
 
 
-def _rows_in_memory(source: Any) -> Iterator[Row]:
+def _read_memory(source: Any, labels: Labels) -> None:
     rows = source.to_dict("records") if hasattr(source, "iloc") else source
     if isinstance(rows, Mapping) or not isinstance(rows, Iterable):
         raise TypeError(f"Labels are a path, a Dataset, a DataFrame or a list of rows, not {type(source).__name__}.")
-    for index, row in enumerate(rows):
-        cells = record_to_json(row) if isinstance(row, Record) else _plain(row)
-        is_row = isinstance(cells, dict)
-        yield Row(f"row {index}", cells if is_row else {}, None if is_row else f"expected a row, not {row!r:.60}.")
+    for are_records, numbered in groupby(enumerate(rows), key=lambda pair: isinstance(pair[1], Record)):
+        if are_records:
+            for index, record in numbered:
+                labels.add_record(f"row {index}", record)
+        else:
+            _read_rows([_row_in_memory(f"row {index}", row) for index, row in numbered], labels)
+
+
+def _row_in_memory(where: str, row: Any) -> Row:
+    cells = _plain(row)
+    return Row(where, cells) if isinstance(cells, dict) else Row(where, {}, f"expected a row, not {row!r:.60}.")
 
 
 def _plain(value: Any) -> Any:

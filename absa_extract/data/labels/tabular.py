@@ -13,6 +13,7 @@ UNLABELLED = "?"
 TUPLE_COLUMNS = (
     *("aspect", "category", "opinion", "sentiment"),
     *("aspect_start", "aspect_end", "opinion_start", "opinion_end"),
+    *("evidence", "evidence_start", "evidence_end"),
 )
 _NAMES = {
     "aspect": ("aspect", "aspects", "aspectterm", "aspecttext", "target", "term", "span"),
@@ -24,6 +25,9 @@ _NAMES = {
     "aspect_end": ("aspectend", "aspectto", "end", "to"),
     "opinion_start": ("opinionstart", "opinionfrom", "opinionbegin"),
     "opinion_end": ("opinionend", "opinionto"),
+    "evidence": ("evidence",),
+    "evidence_start": ("evidencestart",),
+    "evidence_end": ("evidenceend",),
     "tuples": ("annotations", "labels", "tuples"),
     "score": ("score",),
     "domain": ("domain",),
@@ -75,7 +79,7 @@ def tuple_rows(annotations: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, A
         opinions = value.get("opinions") or [value.get("opinion")]
         for opinion in opinions:
             row = {"category": value.get("category"), "sentiment": value["sentiment"]}
-            for role, span in (("aspect", value["aspect"]), ("opinion", opinion)):
+            for role, span in (("aspect", value["aspect"]), ("opinion", opinion), ("evidence", value.get("evidence"))):
                 row |= {f"{role}_{end}": span and span[end] for end in ("start", "end")} | {role: span and span["text"]}
             if not value.keys() & {"opinion", "opinions"}:
                 row["opinion"] = UNLABELLED
@@ -106,8 +110,7 @@ def _listed(row: Row, fields: Mapping[str, Any], labels: Labels) -> list[tuple[s
     tuples: list[tuple[str, Mapping[str, Any]]] = []
     for value in fields["tuples"]:
         if isinstance(value, Mapping) and "aspect" in (own := _fields(value)):
-            if "aspect_start" in own or "opinion_start" in own:
-                own |= {role: _span("", own, role) for role in ("aspect", "opinion") if f"{role}_start" in own}
+            own |= {role: _span("", own, role) for role in ("aspect", "opinion", "evidence") if f"{role}_start" in own}
             tuples.append((row.where, own))
         else:
             labels.fault(row.where, f'each annotation needs "aspect" (null if implicit), but found {value!r:.200}.')
@@ -130,7 +133,7 @@ def _flat_tuple(text: str, fields: Mapping[str, Any]) -> Iterator[dict[str, Any]
     if isinstance(score := value.get("score"), str) and re.fullmatch(r"[01](\.\d+)?", score):
         value["score"] = float(score)
     if any(own is not None for name, own in value.items() if name != "score"):
-        yield value
+        yield value | {"evidence": _span(text, fields, "evidence")}
 
 
 def _cell(value: Any) -> Any:

@@ -67,6 +67,7 @@ def _contents(records: Sequence[Record]) -> dict[str, Counter[object]]:
         "domains": Counter({(packed(record.text), record.domain) for record in records if record.domain}),
         "aspects": Counter({(text, packed(own.aspect.text)) for text, own in tuples if own.aspect}),
         "opinions": Counter({(text, packed(span.text)) for text, own in tuples for span in own.opinions or ()}),
+        "evidence spans": Counter({(text, packed(own.evidence.text)) for text, own in tuples if own.evidence}),
         "categories": Counter({(text, category_name(own.category)) for text, own in tuples if own.category}),
         "marks that an opinion is not labelled": Counter({text for text, own in tuples if own.opinions is None}),
     }
