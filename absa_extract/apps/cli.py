@@ -11,6 +11,7 @@ from huggingface_hub.utils import httpx
 from safetensors import SafetensorError
 
 from absa_extract.apps import convert, distill, evaluate, export, extract, push, report, show, train, validate
+from absa_extract.apps.terminal import VisibleFormatter, visible, visible_output
 
 _MODULES = (extract, report, show, validate, convert, train, evaluate, export, distill, push)
 _COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
@@ -26,12 +27,16 @@ def parse_arguments(argv: Sequence[str] | None = None) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parse_arguments(argv)
-    logging.basicConfig(format="%(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(VisibleFormatter())
+    logging.basicConfig(handlers=[handler])
     is_main_process = os.environ.get("RANK", "0") == "0"
     logging.getLogger("absa_extract").setLevel(logging.INFO if is_main_process else logging.ERROR)
     try:
-        return _COMMANDS[args.command].run(args) or 0
-    except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes at exit
+        with visible_output():
+            return _COMMANDS[args.command].run(args) or 0
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again when it flushes the output at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except KeyboardInterrupt:
@@ -39,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"absa-extract: interrupted.{' Run the same command to resume.' if resumes else ''}", file=sys.stderr)
         return 130
     except (ValueError, OSError, SafetensorError, StrictDataclassError, httpx.TransportError) as error:
-        print(f"absa-extract: error: {_describe(error)}", file=sys.stderr)
+        print(f"absa-extract: error: {visible(_describe(error))}", file=sys.stderr)
         return 1
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from absa_extract.analysis.highlighting import highlight
 from absa_extract.apps.model_options import MODEL_HELP, add_inference_options, inference_options
+from absa_extract.apps.terminal import print_styled
 from absa_extract.core.records import record_to_json
 from absa_extract.data.labels.checking import LabelOptions
 from absa_extract.data.labels.reading import read_records
@@ -22,9 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if args.results is None:
-        print(highlight(args.text, load_pipeline(args.model, **inference_options(args))(args.text)))
+        print_styled(highlight(args.text, load_pipeline(args.model, **inference_options(args))(args.text)))
         return
     records = read_records(args.results, LabelOptions(keep_scores=True))
     if not 1 <= args.row <= len(records):
         raise ValueError(f"{args.results} has the rows 1 to {len(records)}, not {args.row}.")
-    print(highlight(**{name: own for name, own in record_to_json(records[args.row - 1]).items() if name != "domain"}))
+    record = records[args.row - 1]
+    print_styled(highlight(record.text, record_to_json(record)["annotations"]))

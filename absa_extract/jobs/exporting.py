@@ -32,4 +32,4 @@ def _describe_attempt(attempt: Mapping[str, Any]) -> str:
     if "f1" not in attempt:
         return f"{line}. For the change in F1 against labels, pass --gold."
     before, after = 100 * attempt["torch_f1"], 100 * attempt["f1"]
-    return f"{line}; F1 against the labels {before:.2f} → {after:.2f} ({after - before:+.2f})."
+    return f"{line}; F1 against the labels {before:.2f} -> {after:.2f} ({after - before:+.2f})."
