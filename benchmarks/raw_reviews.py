@@ -8,9 +8,9 @@ from typing import NamedTuple
 import pooch
 from mixture import OTHER, corpus, sample, semeval, written
 
-from absa_extract.apps.reviews import sound_reviews
 from absa_extract.core.records import Record
 from absa_extract.core.sentences import split_record
+from absa_extract.data.reviews import valid_reviews
 from absa_extract.data.splits import fingerprint, sentences_without
 from absa_extract.data.tables.files import TableFile
 
@@ -74,4 +74,4 @@ def raw(name: str) -> list[Record]:
     path = Path(os.environ.get("ABSA_DATA_DIR", ".")) / "reviews" / name
     if not path.is_file() or pooch.file_hash(str(path)) != RAW_REVIEWS[name]:
         raise ValueError(f"{path} is missing or does not have the pinned SHA-256. See docs/bundled.md.")
-    return [Record(review.text) for review in sound_reviews(TableFile(path))]
+    return [Record(review.text) for review in valid_reviews(TableFile(path))]

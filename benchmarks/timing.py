@@ -11,10 +11,10 @@ from typing import Any
 
 import torch
 
-from absa_extract.apps.reviews import sound_reviews
 from absa_extract.core.records import Record
 from absa_extract.core.sentences import split_record
 from absa_extract.data.corpora.catalogue import CORPORA
+from absa_extract.data.reviews import valid_reviews
 from absa_extract.data.splits import fingerprint
 from absa_extract.data.tables.files import TableFile
 
@@ -40,7 +40,7 @@ def seconds(job: Callable[[], object], repeats: int = 1) -> float:
 
 def distinct_reviews(files: Sequence[Path]) -> list[str]:
     """The files' reviews in turn, so that any first few mix all of them."""
-    columns = [[review.text for review in sound_reviews(TableFile(path))] for path in files]
+    columns = [[review.text for review in valid_reviews(TableFile(path))] for path in files]
     return list(dict.fromkeys(text for row in zip(*columns, strict=False) for text in row))
 
 

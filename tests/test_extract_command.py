@@ -19,12 +19,12 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 from pyarrow import parquet
 
-from absa_extract.apps.checkpoints import Checkpoints
 from absa_extract.apps.cli import main
-from absa_extract.apps.reviews import sound_reviews
 from absa_extract.data.labels.reading import read_records
+from absa_extract.data.reviews import valid_reviews
 from absa_extract.data.tables import writers
 from absa_extract.data.tables.files import TABLE_FORMATS, TableFile
+from absa_extract.jobs.checkpoints import Checkpoints
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_files_as_people_save_them(extract, name, content):
 )
 def test_the_encoding_shows_only_far_down_a_file(tmp_path, text, encoding):
     (tmp_path / "a.txt").write_bytes(("plain\n" * 50_000 + f"{text}\n").encode(encoding))
-    assert list(sound_reviews(TableFile(tmp_path / "a.txt")))[-1].text == text
+    assert list(valid_reviews(TableFile(tmp_path / "a.txt")))[-1].text == text
 
 
 def test_one_column_needs_no_quotes_and_keeps_its_empty_cells(extract):
@@ -314,7 +314,7 @@ def test_any_text_survives_csv_and_the_output(tmp_path, texts, delimiter):
     table = io.StringIO()
     csv.writer(table, delimiter=delimiter).writerows([("id", "text"), *enumerate(texts)])
     (tmp_path / "a.csv").write_bytes(table.getvalue().encode())
-    assert [text for _, text in sound_reviews(TableFile(tmp_path / "a.csv"))] == texts
+    assert [text for _, text in valid_reviews(TableFile(tmp_path / "a.csv"))] == texts
     assert [json.loads(line) for line in writers.json_line(texts).decode().splitlines()] == [texts]
 
 
@@ -325,6 +325,6 @@ def test_any_text_survives_csv_and_the_output(tmp_path, texts, delimiter):
 def test_any_bytes_give_rows_or_an_error_that_names_the_file(tmp_path, content, file_format):
     (tmp_path / "reviews").write_bytes(content)
     try:
-        assert all(isinstance(text, str) for _, text in sound_reviews(TableFile(tmp_path / "reviews", file_format)))
+        assert all(isinstance(text, str) for _, text in valid_reviews(TableFile(tmp_path / "reviews", file_format)))
     except ValueError as error:
         assert "reviews" in str(error)

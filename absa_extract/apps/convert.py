@@ -6,11 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from absa_extract.apps.label_options import LABELS_HELP, add_label_options, label_options
-from absa_extract.apps.table_options import refuse_to_replace
 from absa_extract.data.labels.label_studio import labelling_config
 from absa_extract.data.labels.reading import LABEL_FORMATS, describe_all, read_labels, require_sound
 from absa_extract.data.labels.writing import OUTPUT_FORMATS, losses, write_labels
-from absa_extract.data.tables.writers import replacing
+from absa_extract.data.tables.writers import refuse_to_replace, replacing
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import torch
 
 from absa_extract.apps.label_options import LABELS_HELP, add_label_options, label_options
-from absa_extract.apps.reviews import sound_reviews, survey
 from absa_extract.apps.train import add_run_options
+from absa_extract.data.reviews import survey, valid_reviews
 from absa_extract.data.tables.files import TableFile
 from absa_extract.jobs.exporting import describe_export, export_model
 from absa_extract.jobs.loading import load_model
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     gold = TrainingData.from_labels(args.train, args.dev, args.test, label_options(args))
     table = TableFile(args.reviews, None, args.text_column, args.encoding, args.sheet)
     survey(table)
-    texts = list(dict.fromkeys(review.text for review in sound_reviews(table)))
+    texts = list(dict.fromkeys(review.text for review in valid_reviews(table)))
 
     teacher, tokenizer = load_model(args.teacher)
     state = PartialState(cpu=not torch.accelerator.is_available())

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from absa_extract.apps.label_options import LABELS_HELP, add_label_options, label_options
-from absa_extract.apps.mistakes import ERROR_FORMATS, write_mistakes
 from absa_extract.apps.model_options import MODEL_HELP, add_inference_options, inference_options
-from absa_extract.apps.table_options import refuse_to_replace
 from absa_extract.core.records import Record
 from absa_extract.data.labels.checking import LabelOptions
 from absa_extract.data.labels.reading import read_records
+from absa_extract.data.tables.writers import refuse_to_replace
 from absa_extract.hf.pipelines import AsmotePipeline
 from absa_extract.jobs.loading import load_pipeline
+from absa_extract.jobs.mistakes import ERROR_FORMATS, write_mistakes
 from absa_extract.scoring.error_analysis import analyse
 from absa_extract.scoring.scorer import Annotations
 from absa_extract.scoring.tasks import as_task, score_on_gold_aspects, score_predictions, task_for, task_of

@@ -5,9 +5,9 @@ from itertools import islice
 from pathlib import Path
 
 from absa_extract.apps.label_options import LABELS_HELP, add_label_options, label_options
-from absa_extract.apps.reviews import sound_reviews
 from absa_extract.core.records import Record
 from absa_extract.data.labels.reading import read_records
+from absa_extract.data.reviews import valid_reviews
 from absa_extract.data.tables.files import TableFile
 from absa_extract.jobs.exporting import SAMPLE_REVIEWS, describe_export, export_model
 
@@ -45,7 +45,7 @@ def _records(args: argparse.Namespace) -> list[Record]:
         if args.reviews
         else TableFile(SAMPLE_REVIEWS)
     )
-    texts = (review.text for review in sound_reviews(table) if review.text.strip())
+    texts = (review.text for review in valid_reviews(table) if review.text.strip())
     if not (records := list(map(Record, islice(texts, _MOST_REVIEWS)))):
         raise ValueError(f"{table.path} has no reviews.")
     return records

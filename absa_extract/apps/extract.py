@@ -17,17 +17,17 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from absa_extract.apps import results
-from absa_extract.apps.checkpoints import Checkpoints
 from absa_extract.apps.model_options import MODEL_HELP, add_inference_options, inference_options
-from absa_extract.apps.ranks import Ranks
-from absa_extract.apps.reviews import Survey, blocks, sound_reviews, survey
-from absa_extract.apps.table_options import add_table_options, refuse_to_replace
+from absa_extract.apps.table_options import add_table_options
+from absa_extract.data import result_files as results
+from absa_extract.data.reviews import Survey, blocks, survey, valid_reviews
 from absa_extract.data.tables.files import TABLE_FORMATS, TableFile
-from absa_extract.data.tables.writers import check_fits_excel, json_line, replacing
+from absa_extract.data.tables.writers import check_fits_excel, json_line, refuse_to_replace, replacing
 from absa_extract.hf.pipelines import ExtractionPipeline
 from absa_extract.hf.registration import PIPELINES
+from absa_extract.jobs.checkpoints import Checkpoints
 from absa_extract.jobs.loading import load_pipeline
+from absa_extract.jobs.ranks import Ranks
 
 logger = logging.getLogger(__name__)
 
@@ -81,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
 def _stream(
     table: TableFile, found: Survey, pipeline: ExtractionPipeline, pipe: Path | None, tally: Counter[str]
 ) -> None:
-    reviews, for_texts = tee(sound_reviews(table))
+    reviews, for_texts = tee(valid_reviews(table))
     lines = map(json_line, pipeline(review.text for review in for_texts))
     # A bar between lines of results would garble both.
     shown = _bar(found, iterable=lines, disable=pipe is None and sys.stdout.isatty())
@@ -122,7 +122,7 @@ def _run_in_blocks(
                 raise ValueError(f"{args.input} changed during the run. Run the command again with --restart.")
             if args.output.suffix.lower() == ".xlsx":
                 check_fits_excel(1 + sum(map(results.flat_row_count, saved.lines())), 0, 0)
-            rows = zip(sound_reviews(table), _tallied(saved.lines(), tally), strict=True)
+            rows = zip(valid_reviews(table), _tallied(saved.lines(), tally), strict=True)
             with replacing(args.output, scratch=saved.folder) as partial:
                 results.write_file(partial, args.output.suffix.lower(), rows, found, table, pipeline.tuple_shape())
             saved.remove()

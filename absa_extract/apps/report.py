@@ -4,8 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from absa_extract.apps.table_options import refuse_to_replace
-from absa_extract.data.tables.writers import replacing
+from absa_extract.data.tables.writers import refuse_to_replace, replacing
 
 logger = logging.getLogger(__name__)
 

@@ -1,7 +1,6 @@
 """The options of every command that reads a table."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 
@@ -9,12 +8,6 @@ def add_table_options(parser: Any) -> None:
     parser.add_argument("--text-column", help="the column that holds the texts (default: text, review or the like)")
     parser.add_argument("--sheet", help="of a workbook (default: the only one with texts)")
     parser.add_argument("--encoding", type=_encoding, help="(default: UTF-8, UTF-16 or Windows-1252, whichever fits)")
-
-
-def refuse_to_replace(output: Path | None, *inputs: Path | None) -> None:
-    for path in inputs:
-        if output and path and output.exists() and path.exists() and output.samefile(path):
-            raise ValueError(f"The output would replace the input, {path}. Choose another name.")
 
 
 def _encoding(name: str) -> str:

@@ -39,6 +39,17 @@ def json_line(row: Any) -> bytes:
     return f"{line}\n".encode(errors="backslashreplace")  # a lone surrogate becomes its JSON escape
 
 
+def refuse_to_replace(output: Path | None, *inputs: Path | None) -> None:
+    for path in inputs:
+        if output and path and output.exists() and path.exists() and output.samefile(path):
+            raise ValueError(f"The output would replace the input, {path}. Choose another name.")
+
+
+def require_new(output: Path, *, overwrite: bool) -> None:
+    if output.is_file() and not overwrite:
+        raise ValueError(f"{output} exists. Choose another name, or pass --overwrite.")
+
+
 @contextmanager
 def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
     """A file to write, beside `path` or in `scratch`, which takes the name `path` only once it is whole."""

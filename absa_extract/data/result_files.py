@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from absa_extract.apps.reviews import Review, Survey
 from absa_extract.core.sentences import sentence_starts
 from absa_extract.core.words import split_words
 from absa_extract.data.labels.tabular import TUPLE_COLUMNS, tuple_rows
+from absa_extract.data.reviews import Review, Survey
 from absa_extract.data.tables.files import TableFile
 from absa_extract.data.tables.rows import simplified
 from absa_extract.data.tables.writers import as_text, json_line, write_delimited, write_workbook

@@ -10,26 +10,33 @@ from absa_extract.scoring.error_analysis import Mistake
 
 ERROR_FORMATS = (".jsonl", ".csv", ".tsv", ".xlsx")
 _ELEMENTS = ("aspect", "category", "opinion", "sentiment")
+_SIDES = ("predicted", "gold")
 
 
 def write_mistakes(path: Path, gold: Sequence[Record], mistakes: Sequence[Mistake]) -> None:
     suffix = path.suffix.lower()
-    places = [{"row": own.text_index + 1, "kind": own.kind, "text": gold[own.text_index].text} for own in mistakes]
-    header = ["row", "kind", "text", *(f"{side}_{name}" for side in ("predicted", "gold") for name in _ELEMENTS)]
-    pairs = list(zip(places, mistakes, strict=True))
-    rows = ([*place.values(), *_cells(own.predicted), *_cells(own.gold)] for place, own in pairs)
+    header = ["row", "kind", "text", *(f"{side}_{name}" for side in _SIDES for name in _ELEMENTS)]
+    rows = ([*_place(wrong, gold).values(), *_cells(wrong.predicted), *_cells(wrong.gold)] for wrong in mistakes)
+        [*_place(mistake, gold).values(), *_cells(mistake.predicted), *_cells(mistake.gold)] for mistake in mistakes
+    )
     with replacing(path) as partial:
         if suffix == ".jsonl":
-            objects = (place | {"predicted": _json(own.predicted), "gold": _json(own.gold)} for place, own in pairs)
-            partial.write_bytes(b"".join(map(json_line, objects)))
+            partial.write_bytes(b"".join(json_line(_place(mistake, gold) | _sides(mistake)) for mistake in mistakes))
         elif suffix == ".xlsx":
             write_workbook(partial, header, rows)
         else:
             write_delimited(partial, header, rows, tabs=suffix == ".tsv")
 
 
-def _json(annotation: Annotation | None) -> Any:
-    return annotation and record_to_json(Record("", (annotation,)))["annotations"][0]
+def _place(mistake: Mistake, gold: Sequence[Record]) -> dict[str, Any]:
+    return {"row": mistake.text_index + 1, "kind": mistake.kind, "text": gold[mistake.text_index].text}
+
+
+def _sides(mistake: Mistake) -> dict[str, Any]:
+    return {
+        side: annotation and record_to_json(Record("", (annotation,)))["annotations"][0]
+        for side, annotation in zip(_SIDES, (mistake.predicted, mistake.gold), strict=True)
+    }
 
 
 def _cells(annotation: Annotation | None) -> list[str | None]:

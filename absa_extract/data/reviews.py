@@ -49,7 +49,7 @@ def survey(table: TableFile) -> Survey:
     return found
 
 
-def sound_reviews(table: TableFile) -> Iterator[Review]:
+def valid_reviews(table: TableFile) -> Iterator[Review]:
     return (review for _, review in _reviews(table) if isinstance(review, Review))
 
 
@@ -57,7 +57,7 @@ def blocks(table: TableFile) -> Iterator[list[str]]:
     """The texts in blocks that depend on the file alone: the units that are shared out and saved."""
     texts: list[str] = []
     characters = 0
-    for _, text in sound_reviews(table):
+    for _, text in valid_reviews(table):
         texts.append(text)
         characters += len(text)
         if len(texts) >= _BLOCK_REVIEWS or characters >= _BLOCK_CHARACTERS:
