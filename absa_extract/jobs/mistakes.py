@@ -17,8 +17,6 @@ def write_mistakes(path: Path, gold: Sequence[Record], mistakes: Sequence[Mistak
     suffix = path.suffix.lower()
     header = ["row", "kind", "text", *(f"{side}_{name}" for side in _SIDES for name in _ELEMENTS)]
     rows = ([*_place(wrong, gold).values(), *_cells(wrong.predicted), *_cells(wrong.gold)] for wrong in mistakes)
-        [*_place(mistake, gold).values(), *_cells(mistake.predicted), *_cells(mistake.gold)] for mistake in mistakes
-    )
     with replacing(path) as partial:
         if suffix == ".jsonl":
             partial.write_bytes(b"".join(json_line(_place(mistake, gold) | _sides(mistake)) for mistake in mistakes))
