@@ -1,12 +1,12 @@
 """Read a text file line by line."""
 
+import codecs
 import gzip
 import io
 import logging
 import zlib
 from collections.abc import Iterator
-from functools import cache
-from itertools import islice
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,31 @@ import chardet
 
 logger = logging.getLogger(__name__)
 
-_SAMPLE_LINES = 2000
+MAX_LINE_CHARACTERS = 20_000_000
+# Stands for bytes that are not valid in the file's encoding. No valid bytes decode to a lone surrogate.
+BAD_BYTE = "\udcff"
+BAD_BYTE_FAULT = "a byte is not valid in the file's encoding. Correct it, or pass --encoding (such as cp1252)."
+_SAMPLE_BYTES = 200_000
+
+codecs.register_error(__name__, lambda error: (BAD_BYTE, error.end))  # type: ignore[attr-defined]
 
 
-def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """Lines with their endings and without byte-order marks. A name that ends in `.gz` is unpacked."""
+def read_lines(
+    path: Path, encoding: str | None = None, *, longest: int = MAX_LINE_CHARACTERS, keep_bad_bytes: bool = False
+) -> Iterator[str]:
+    """Lines with their endings and without byte-order marks. A name that ends in `.gz` is unpacked.
+
+    A line with a bad byte is an error, unless the caller asks to keep it and looks for `BAD_BYTE` itself.
+    """
     try:
-        with io.TextIOWrapper(_open(path), encoding or _encoding_of(path), newline="") as file:
-            for line in file:
-                if "\0" in line[:2]:  # a few words of UTF-16 without a byte-order mark can pass for UTF-8
+        with io.TextIOWrapper(_open(path), encoding or _encoding_of(path), errors=__name__, newline="") as file:
+            for number, line in enumerate(iter(partial(file.readline, longest + 1), ""), start=1):
+                if len(line) > longest:
+                    raise ValueError(f"{path}, line {number}: a line may have at most {longest:,} characters.")
+                if number == 1 and "\0" in line[:2]:  # A few words of UTF-16 can pass for UTF-8.
                     raise UnicodeError
+                if not keep_bad_bytes and BAD_BYTE in line:
+                    raise ValueError(f"{path}, line {number}: {BAD_BYTE_FAULT}")
                 yield line.removeprefix("\ufeff")
     except UnicodeError:
         raise ValueError(
@@ -38,13 +53,25 @@ def _open(path: Path) -> Any:
 
 
 def _encoding_of(path: Path) -> str:
-    with _open(path) as file:
-        sample = b"".join(islice((line for line in file if not line.isascii() or b"\0" in line), _SAMPLE_LINES))
     # Among the encodings of old machines, or with Thai, one accented letter has too many readings.
     found = chardet.detect(
-        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, exclude_encodings=["cp874"], prefer_superset=True
+        _sample(path), encoding_era=chardet.EncodingEra.MODERN_WEB, exclude_encodings=["cp874"], prefer_superset=True
     )
     return _announced(path, found["encoding"] or "utf-8")
+
+
+def _sample(path: Path) -> bytes:
+    """The first lines that are not plain ASCII. A minority of damaged lines gets no say in the file's encoding."""
+    lines, size = [], 0
+    with _open(path) as file:
+        for line in iter(partial(file.readline, MAX_LINE_CHARACTERS), b""):
+            if not line.isascii() or b"\0" in line:
+                lines.append(line)
+                size += len(line)
+            if size > _SAMPLE_BYTES or len(line) == MAX_LINE_CHARACTERS:
+                break
+    intact = [line for line in lines if not line.isascii() and line.decode(errors="ignore").encode() == line]
+    return b"".join(intact if 2 * len(intact) >= len(lines) else lines)
 
 
 @cache

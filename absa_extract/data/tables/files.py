@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from absa_extract.core.lines import read_lines
+from absa_extract.core.lines import BAD_BYTE, BAD_BYTE_FAULT, read_lines
 from absa_extract.data.tables.delimited import from_spreadsheet_text, read_delimited
-from absa_extract.data.tables.json_rows import json_lines, read_json
-from absa_extract.data.tables.rows import Row
+from absa_extract.data.tables.json_rows import read_json
+from absa_extract.data.tables.parquet_rows import read_parquet
+from absa_extract.data.tables.rows import Notes, Row
+from absa_extract.data.tables.text_column import with_text_column
 from absa_extract.data.tables.workbooks import read_workbook
 
 TABLE_FORMATS = {
@@ -19,7 +21,6 @@ TABLE_FORMATS = {
     ".json": "json",
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
 }
-_PARQUET_BATCH_ROWS = 2048
 
 
 def ending(path: Path) -> str:
@@ -29,7 +30,11 @@ def ending(path: Path) -> str:
 
 @dataclass(frozen=True)
 class TableFile:
-    """Iterates over a file's rows. Only a workbook or a JSON array is held in memory whole."""
+    """Iterates over a file's rows. Only a workbook or a JSON array is held in memory whole.
+
+    Each way of reading takes a counter, `notes`, to which it adds whatever it skips, joins or fills in. The counts are
+    complete once all rows have been read, and the caller shows them to the user.
+    """
 
     path: Path
     format: str | None = None
@@ -45,44 +50,38 @@ class TableFile:
         raise ValueError(f"Cannot tell how to read {self.path}. End its name in one of {endings}, or pass --format.")
 
     def __iter__(self) -> Iterator[Row]:
+        return self._rows(Notes())
+
+    def texts(self, notes: Notes | None = None) -> tuple[str, Iterator[Row]]:
+        """The column that holds the texts, and the rows, of which every one that is not broken has that column."""
+        notes = Notes() if notes is None else notes
+        wanted = self.text_column or ("text" if self.kind == "text" else None)
+        return with_text_column(self.path, self._rows(notes), wanted, notes)
+
+    def unquoted(self, notes: Notes | None = None) -> Iterator[Row]:
+        """The rows, without the quotes that keep the cells of our CSV files from being formulas."""
+        rows = self._rows(Notes() if notes is None else notes)
+        return map(_unquoted, rows) if self.kind in ("csv", "tsv") else rows
+
+    def _rows(self, notes: Notes) -> Iterator[Row]:
         match self.kind:
             case "csv" | "tsv":
-                return read_delimited(self.path, self.encoding, self.text_column, tabs=self.kind == "tsv")
+                return read_delimited(self.path, self.encoding, self.text_column, notes, tabs=self.kind == "tsv")
             case "excel":
-                return read_workbook(self.path, self.sheet, self.text_column)
+                return read_workbook(self.path, self.sheet, self.text_column, notes)
             case "parquet":
-                return self._parquet_rows()
-            case "json":
-                return read_json(self.path, self.encoding)
-            case "jsonl":
-                first = next((line.strip() for line in read_lines(self.path, self.encoding) if line.strip()), "")
-                is_array = first == "[" or first.startswith("[{")
-                return (
-                    read_json(self.path, self.encoding)
-                    if is_array
-                    else json_lines(read_lines(self.path, self.encoding))
-                )
-        lines = enumerate(read_lines(self.path, self.encoding), start=1)
-        return (Row(f"line {number}", {"text": line.rstrip("\r\n")}) for number, line in lines)
+                return read_parquet(self.path)
+            case "json" | "jsonl":
+                return read_json(self.path, self.encoding, self.text_column, notes, expect_lines=self.kind == "jsonl")
+        return _read_plain_text(self.path, self.encoding)
 
-    def unquoted(self) -> Iterator[Row]:
-        """The rows, without the quotes that keep the cells of our CSV files from being formulas."""
-        for row in self:
-            if self.kind in ("csv", "tsv"):
-                row = row._replace(
-                    cells=dict(
-                        zip(*(map(from_spreadsheet_text, own) for own in (row.cells, row.cells.values())), strict=True)
-                    )
-                )
-            yield row
 
-    def _parquet_rows(self) -> Iterator[Row]:
-        from pyarrow import ArrowException, parquet  # slow to import, and seldom needed
+def _read_plain_text(path: Path, encoding: str | None) -> Iterator[Row]:
+    for number, line in enumerate(read_lines(path, encoding, keep_bad_bytes=True), start=1):
+        where = f"line {number}"
+        yield Row(where, {}, BAD_BYTE_FAULT) if BAD_BYTE in line else Row(where, {"text": line.rstrip("\r\n")})
 
-        with self.path.open("rb") as file:
-            try:
-                batches = parquet.ParquetFile(file, pre_buffer=False).iter_batches(_PARQUET_BATCH_ROWS)
-                for number, cells in enumerate((row for batch in batches for row in batch.to_pylist()), start=1):
-                    yield Row(f"row {number}", cells)
-            except (ArrowException, OSError, UnicodeError) as error:
-                raise ValueError(f"{self.path} is not a whole Parquet file ({error}).") from None
+
+def _unquoted(row: Row) -> Row:
+    cells = {from_spreadsheet_text(name): from_spreadsheet_text(value) for name, value in row.cells.items()}
+    return row._replace(cells=cells)
