@@ -314,7 +314,7 @@ def test_any_text_survives_csv_and_the_output(tmp_path, texts, delimiter):
     table = io.StringIO()
     csv.writer(table, delimiter=delimiter).writerows([("id", "text"), *enumerate(texts)])
     (tmp_path / "a.csv").write_bytes(table.getvalue().encode())
-    assert [text for _, text in valid_reviews(TableFile(tmp_path / "a.csv"))] == texts
+    assert [text for _, text in valid_reviews(TableFile(tmp_path / "a.csv", text_column="text"))] == texts
     assert [json.loads(line) for line in writers.json_line(texts).decode().splitlines()] == [texts]
 
 

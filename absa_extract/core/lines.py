@@ -61,7 +61,7 @@ def _encoding_of(path: Path) -> str:
 
 
 def _sample(path: Path) -> bytes:
-    """The first lines that are not plain ASCII. A minority of damaged lines gets no say in the file's encoding."""
+    """The first lines that are not plain ASCII. A few damaged words are mended, or chardet would rule out UTF-8."""
     lines, size = [], 0
     with _open(path) as file:
         for line in iter(partial(file.readline, MAX_LINE_CHARACTERS), b""):
@@ -70,8 +70,9 @@ def _sample(path: Path) -> bytes:
                 size += len(line)
             if size > _SAMPLE_BYTES or len(line) == MAX_LINE_CHARACTERS:
                 break
-    intact = [line for line in lines if not line.isascii() and line.decode(errors="ignore").encode() == line]
-    return b"".join(intact if 2 * len(intact) >= len(lines) else lines)
+    sample = b"".join(lines)[:_SAMPLE_BYTES]
+    is_intact = [word.decode(errors="ignore").encode() == word for word in sample.split() if not word.isascii()]
+    return sample.decode(errors="ignore").encode() if 2 * sum(is_intact) >= len(is_intact) else sample
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from absa_extract.core.windows import MAX_CHARACTERS
 from absa_extract.data.tables.files import TableFile
-from absa_extract.data.tables.rows import Row, find_text_column
+from absa_extract.data.tables.rows import Notes, Row
 
 logger = logging.getLogger(__name__)
 
@@ -34,23 +34,28 @@ class Survey:
 def survey(table: TableFile) -> Survey:
     """Read every row once, which finds in seconds what would stop a run hours in. Broken rows are logged."""
     found = Survey()
-    for column, review in _reviews(table):
+    notes = Notes()
+    found.text_column, reviews = _reviews(table, notes)
+    for review in reviews:
         if isinstance(review, Row):
             logger.warning("%s, %s: %s", table.path, review.where, review.fault)
             found.broken += 1
             continue
-        found.text_column = column
         found.reviews += 1
         found.longest_text = max(found.longest_text, len(review.text))
         for name, value in review.cells.items():
             found.types[name].add(str if type(value) is int and abs(value) >= 2**63 else type(value))
     if found.broken and not found.reviews:
         raise ValueError(f"No row of {table.path} can be read.")
+    if table.kind != "text":
+        logger.info("Reading the column %r of %s.", found.text_column, table.path)
+    for what, count in notes.items():
+        logger.warning("%s: %d %s.", table.path, count, what)
     return found
 
 
 def valid_reviews(table: TableFile) -> Iterator[Review]:
-    return (review for _, review in _reviews(table) if isinstance(review, Review))
+    return (review for review in _reviews(table)[1] if isinstance(review, Review))
 
 
 def blocks(table: TableFile) -> Iterator[list[str]]:
@@ -67,18 +72,13 @@ def blocks(table: TableFile) -> Iterator[list[str]]:
         yield texts
 
 
-def _reviews(table: TableFile) -> Iterator[tuple[str, Review | Row]]:
-    """The text column, with each review or broken row."""
-    column = ""
-    for row in table:
-        if not row.fault:
-            column = column or find_text_column(table.path, list(row.cells), table.text_column)
-        yield column, row if row.fault else _review(row, column)
+def _reviews(table: TableFile, notes: Notes | None = None) -> tuple[str, Iterator[Review | Row]]:
+    """The text column, and each review or broken row."""
+    column, rows = table.texts(notes)
+    return column, (row if row.fault else _review(row, column) for row in rows)
 
 
 def _review(row: Row, column: str) -> Review | Row:
-    if column not in row.cells:
-        return Row(row.where, {}, f"there is no {column!r}. Use null for a missing text.")
     value = row.cells[column]
     if isinstance(value, list | dict | bytes):
         return Row(row.where, {}, f"{column!r} is {value!r:.60}, not a text.")

@@ -116,7 +116,10 @@ def _read_file(path: Path, labels: Labels) -> None:
         doccano.read_examples(doccano.rows_of_archive(path), labels)
     else:
         kind = name if name in (*_TABLES, None) else "json"
-        _read_rows(list(TableFile(path, kind, options.text_column, options.encoding, options.sheet).unquoted()), labels)
+        _read_rows(
+            list(TableFile(path, kind, options.text_column, options.encoding, options.sheet).unquoted(labels.notes)),
+            labels,
+        )
 
 
 def _read_rows(rows: list[Row], labels: Labels) -> None:
