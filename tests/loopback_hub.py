@@ -20,7 +20,7 @@ class Repository:
         return hashlib.sha1(b"".join([branch.encode(), *self.branches[branch].values()])).hexdigest()
 
     def branch_at(self, revision):
-        return next((own for own in self.branches if revision in (own, self.commit_of(own))), None)
+        return next((branch for branch in self.branches if revision in (branch, self.commit_of(branch))), None)
 
 
 class Hub(ThreadingHTTPServer):
@@ -73,8 +73,8 @@ class Handler(BaseHTTPRequestHandler):
         hub = self.server
         if action == "info":
             upload = [
-                own | {"actions": {"upload": {"href": f"{hub.url}/{own['oid']}"}}}
-                for own in json.loads(body)["objects"]
+                blob | {"actions": {"upload": {"href": f"{hub.url}/{blob['oid']}"}}}
+                for blob in json.loads(body)["objects"]
             ]
             return 200, {"objects": upload}
         if action == "branch":
@@ -85,26 +85,31 @@ class Handler(BaseHTTPRequestHandler):
         files, commit = repository.branches[branch], repository.commit_of(branch)
         if action == "preupload":
             modes = {
-                own["path"]: "lfs" if "safetensors" in own["path"] else "regular" for own in json.loads(body)["files"]
+                entry["path"]: "lfs" if entry["path"].endswith("safetensors") else "regular"
+                for entry in json.loads(body)["files"]
             }
             return 200, {
-                "files": [{"path": own, "uploadMode": mode, "shouldIgnore": False} for own, mode in modes.items()]
+                "files": [{"path": path, "uploadMode": mode, "shouldIgnore": False} for path, mode in modes.items()]
             }
         if action == "commit":
-            for value in (own["value"] for own in map(json.loads, body.splitlines()) if own["key"] != "header"):
-                files[value["path"]] = (
-                    hub.large_files[value["oid"]] if "oid" in value else base64.b64decode(value["content"])
-                )
+            for operation in list(map(json.loads, body.splitlines()))[1:]:
+                value = operation["value"]
+                if operation["key"] == "deletedFile":
+                    del files[value["path"]]
+                elif operation["key"] == "lfsFile":
+                    files[value["path"]] = hub.large_files[value["oid"]]
+                else:
+                    files[value["path"]] = base64.b64decode(value["content"])
             return 200, {"commitUrl": f"{hub.url}/{name}/commit/{commit}", "commitOid": repository.commit_of(branch)}
         if action in (None, "revision"):
             return 200, {
                 "id": name,
                 "sha": commit,
                 "private": repository.private,
-                "siblings": [{"rfilename": own} for own in files],
+                "siblings": [{"rfilename": path} for path in files],
             }
         if action == "tree" and not file:
-            return 200, [{"type": "file", "path": own, "size": len(files[own]), "oid": commit} for own in files]
+            return 200, [{"type": "file", "path": path, "size": len(files[path]), "oid": commit} for path in files]
         if action == "resolve" and file in files:
             return 200, files[file], {"X-Repo-Commit": commit, "ETag": f'"{hashlib.sha256(files[file]).hexdigest()}"'}
         return 404, {}, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit}

@@ -46,6 +46,8 @@ def mirror(tmp_path, monkeypatch):
     monkeypatch.delenv("ABSA_DATA_DIR", raising=False)
     monkeypatch.setenv("ABSA_DATA_URL", f"http://127.0.0.1:{server.server_port}")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("datasets.config.HF_HUB_OFFLINE", False)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     yield Mirror(tmp_path / "served", monkeypatch)
     server.shutdown()
     server.server_close()
@@ -79,6 +81,27 @@ def test_a_changed_or_short_download_is_refused_and_not_cached(mirror, served, t
     assert not [path for path in (tmp_path / "downloads").rglob("*") if path.is_file()]
     mirror.publish(LINE)
     assert len(absa_extract.load_dataset("acos-laptop")["train"]) == 1
+
+
+def test_a_rate_limit_is_waited_out(mirror, monkeypatch):
+    mirror.publish(LINE)
+    refusals, waits, serve = [429, 503], [], SimpleHTTPRequestHandler.do_GET
+    monkeypatch.setattr(
+        SimpleHTTPRequestHandler, "do_GET", lambda self: self.send_error(refusals.pop(0)) if refusals else serve(self)
+    )
+    monkeypatch.setattr("time.sleep", waits.append)
+    assert len(catalogue.find_corpus("acos-laptop").records("test")) == 1
+    assert len(waits) == 2
+
+
+def test_offline_only_the_cache_is_read(mirror, monkeypatch):
+    mirror.publish(LINE)
+    catalogue.find_corpus("acos-laptop").records("test")
+    monkeypatch.setattr("datasets.config.HF_HUB_OFFLINE", True)
+    assert len(catalogue.find_corpus("acos-laptop").records("test")) == 1
+    mirror.publish(LINE * 2)
+    with pytest.raises(OSError, match=r"HF_HUB_OFFLINE.*ABSA_DATA_DIR"):
+        catalogue.find_corpus("acos-laptop").records("test")
 
 
 def test_a_failed_download_points_to_the_offline_way(mirror):

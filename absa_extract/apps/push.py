@@ -1,13 +1,9 @@
 """Upload a model folder to the Hugging Face Hub."""
 
 import argparse
-import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from absa_extract.jobs.loading import load_model
-from absa_extract.models.card import write_model_card
-from absa_extract.models.hub import model_files, push_folder
+from absa_extract.jobs.publishing import publish_folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,18 +15,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if not args.model.is_dir():
-        raise ValueError(f"The model folder {args.model} does not exist.")
-    model, tokenizer = load_model(str(args.model))
-    model.make_processor(tokenizer)  # what cannot be used here is not uploaded
-    with TemporaryDirectory() as scratch:
-        folder = args.model
-        if not (folder / "README.md").exists():
-            folder = Path(scratch)
-            for path in model_files(args.model):
-                shutil.copy(path, folder)
-            write_model_card(folder, model.config)
-        commit = push_folder(
-            folder, args.repo, private=args.private, revision=args.revision, commit_message=args.message
-        )
-    print(commit.commit_url)
+    options = {"private": args.private, "revision": args.revision, "commit_message": args.message}
+    print(publish_folder(args.model, args.repo, **options).commit_url)

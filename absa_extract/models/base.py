@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -19,7 +19,7 @@ from absa_extract.core.inference import Arrays, Processor
 from absa_extract.core.records import Record
 from absa_extract.models.card import has_foreign_readme, write_model_card
 from absa_extract.models.fast_path import FastPath
-from absa_extract.models.hub import push_folder
+from absa_extract.models.hub import model_files, push_model, with_metadata
 
 logger = logging.getLogger(__name__)
 
@@ -137,11 +137,22 @@ class AbsaModel(PreTrainedModel):
             if not has_foreign_readme(config.parent):
                 write_model_card(config.parent, self.config)
 
-    def push_to_hub(self, repo_id: str, *, tokenizer: Any = None, **options: Any) -> Any:
+    def push_to_hub(
+        self,
+        repo_id: str,
+        *,
+        tokenizer: Any = None,
+        tags: str | Sequence[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        max_shard_size: int | str | None = None,
+        **options: Any,
+    ) -> Any:
         """Upload the weights, the tokenizer and a card in one commit.
 
         Args:
             tokenizer: By default, the one that the model was loaded, trained or used with.
+            tags: Added to the card's tags, as are those of `add_model_tags`.
+            metadata: Other entries of the card's header, such as `license`.
             options: `private`, `revision`, `token`, `commit_message`, `commit_description` and `create_pr`.
         """
         tokenizer = self.tokenizer_source if tokenizer is None else tokenizer
@@ -151,8 +162,10 @@ class AbsaModel(PreTrainedModel):
             tokenizer = tokenizer(token=options.get("token"))
         with TemporaryDirectory() as folder:
             tokenizer.save_pretrained(folder)
-            self.save_pretrained(folder)
-            return push_folder(Path(folder), repo_id, **options)
+            self.save_pretrained(folder, **({"max_shard_size": max_shard_size} if max_shard_size else {}))
+            card = with_metadata(Path(folder, "README.md").read_text(encoding="utf-8"), tags=self.model_tags)
+            card = with_metadata(card, tags=tags, **(metadata or {}))
+            return push_model(model_files(Path(folder)), card, repo_id, **options)
 
 
 def _hide_loading_bar(factory: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -6,6 +6,15 @@ from typing import Any
 from transformers import Trainer
 from transformers.trainer_utils import HubStrategy
 
+# The stock Trainer's options for its card. Those that map to `None` only fill in its prose, which our card replaces.
+_CARD_OPTIONS = {
+    "language": "language",
+    "license": "license",
+    "finetuned_from": "base_model",
+    "dataset_tags": "datasets",
+    **dict.fromkeys(("model_name", "tasks", "dataset", "dataset_args")),
+}
+
 
 class PushingTrainer(Trainer):
     """The stock Trainer saves its arguments as a pickle, and uploads all of `output_dir`."""
@@ -19,7 +28,7 @@ class PushingTrainer(Trainer):
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """Write the configuration, weights, tokenizer and card, and no pickle."""
-        super().save_model(output_dir, _internal_call=True)  # which leaves pushing until the folder is complete
+        super().save_model(output_dir, _internal_call=True)  # An internal call does not push.
         if self.args.should_save:
             (Path(output_dir or self.args.output_dir or ".") / "training_args.bin").unlink()
         if self.args.push_to_hub and not _internal_call:
@@ -30,14 +39,17 @@ class PushingTrainer(Trainer):
     ) -> Any:
         """Upload the model, tokenizer and card to `repo_id` or `args.hub_model_id`, and nothing else of `output_dir`.
 
-        `options` are those of the model's `push_to_hub`, by default the `hub_…` arguments. The call waits for the end.
+        `options` are those of the model's `push_to_hub`, by default the `hub_…` arguments, and those of the stock
+        Trainer's card, such as `license`. The call returns when the upload has ended.
         """
         args = self.args
         self.callback_handler.on_push_begin(args, self.state, self.control)
         if not self.is_world_process_zero():
             return None
         options.pop("blocking", None)
+        metadata = {entry: options.pop(option, None) for option, entry in _CARD_OPTIONS.items()}
         defaults = {"token": args.hub_token, "revision": args.hub_revision, "private": args.hub_private_repo}
+        defaults["metadata"] = {entry: value for entry, value in metadata.items() if entry}
         repo_id = repo_id or args.hub_model_id or Path(args.output_dir or ".").absolute().name
         chosen = defaults | {name: value for name, value in options.items() if value is not None}
         return self.model.push_to_hub(repo_id, tokenizer=self.processing_class, commit_message=commit_message, **chosen)

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import datasets
 import pooch
+from huggingface_hub.utils import http_backoff, httpx
 
 _GITHUB = "https://raw.githubusercontent.com"
+_TIMEOUT_SECONDS = 30
 
 
 class Source(NamedTuple):
@@ -33,14 +35,23 @@ def fetch(source: Source) -> Path:
     url = f"{os.environ.get('ABSA_DATA_URL', _GITHUB).rstrip('/')}/{source.repository}/{source.commit}/{source.path}"
     cache_folder = Path(datasets.config.DOWNLOADED_DATASETS_PATH) / "absa_extract"
     try:
-        return Path(pooch.retrieve(url, f"sha256:{source.sha256}", fname=source.sha256, path=cache_folder))
+        return Path(pooch.retrieve(url, f"sha256:{source.sha256}", source.sha256, cache_folder, downloader=_download))
     except ValueError as error:
         raise ValueError(f"{url} does not have the pinned SHA-256 checksum, so it was discarded.") from error
-    except OSError as error:
+    except (OSError, httpx.HTTPError) as error:
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
         raise OSError(
-            f"Could not download {url} ({type(error).__name__}). To work offline, set ABSA_DATA_DIR to a folder "
-            f"that holds {source.repository}/{source.path}."
+            f"Could not download {url} ({reason}). To work offline, set "
+            f"ABSA_DATA_DIR to a folder that holds {source.repository}/{source.path}."
         ) from error
+
+
+def _download(url: str, destination: str, _: object) -> None:
+    """The Hub's client waits out a rate limit or a server's error. A machine with no network fails at once."""
+    if datasets.config.HF_HUB_OFFLINE:
+        raise OSError("HF_HUB_OFFLINE or HF_DATASETS_OFFLINE is set")
+    response = http_backoff("GET", url, retry_on_exceptions=(), timeout=_TIMEOUT_SECONDS)
+    Path(destination).write_bytes(response.raise_for_status().content)
 
 
 def _local_copy(source: Source, folder: Path) -> Path:
