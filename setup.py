@@ -32,6 +32,7 @@ setup(
         "filelock>=3.13",
         "huggingface-hub>=2.9,<3",
         "jinja2>=3.1",
+        "joblib>=1.4",
         "msgspec>=0.19",
         "numpy>=2.2",
         "onnx>=1.20",

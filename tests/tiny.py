@@ -17,6 +17,7 @@ from absa_extract.core.words import split_words
 from absa_extract.data.labels.reading import read_records
 
 ROOT = Path(__file__).parents[1]
+LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
 LABELS = ROOT / "examples" / "labels.jsonl"
 ROWS = [json.loads(line) for line in LABELS.read_text(encoding="utf-8").splitlines()]
 RECORDS = read_records(LABELS)
@@ -108,7 +109,7 @@ def on_two_ranks(*arguments, cwd):
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     launch = f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --num_machines 1 --main_process_port {port}"
-    settings = {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    settings = {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": LOOPBACK_INTERFACE}
     return python(*launch.split(), *arguments, cwd=cwd, env=os.environ | settings | {"CUDA_VISIBLE_DEVICES": ""})
 
 

@@ -31,8 +31,9 @@ def run(args: argparse.Namespace) -> None:
     from accelerate import PartialState
 
     from absa_extract.training.distillation import model_labelled, student_data
+    from absa_extract.training.output_folder import UNFINISHED, require_free
     from absa_extract.training.recipe import adjusted_recipe
-    from absa_extract.training.run import UNFINISHED, require_free, run_recipe
+    from absa_extract.training.run import run_recipe
     from absa_extract.training.training_data import TrainingData
 
     recipe = adjusted_recipe(args.recipe, model=args.model, epochs=args.epochs, seed=args.seed)

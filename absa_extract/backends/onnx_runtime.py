@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from absa_extract.backends.pytorch import usable_threads
+from absa_extract.backends.devices import usable_threads
 from absa_extract.core.inference import Arrays
 from absa_extract.models.fast_path import FastPath
 

@@ -1,6 +1,5 @@
 """Run a model's own PyTorch modules."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,25 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from absa_extract.backends.devices import has_fast_bf16, usable_threads
 from absa_extract.core.inference import Arrays
 from absa_extract.models.base import AbsaModel, check_choice
 
 PRECISIONS = ("float32", "bfloat16")
-_IMPORTING_PROCESS = os.getpid()
-
-
-def usable_threads() -> int:
-    """PyTorch's thread count. A forked process drops to one, since OpenMP hangs there on its parent's threads."""
-    if os.getpid() != _IMPORTING_PROCESS and torch.get_num_threads() > 1:
-        torch.set_num_threads(1)
-    return torch.get_num_threads()
-
-
-def has_fast_bf16(device_type: str) -> bool:
-    """Emulated bf16 is slower than float32, so only native instructions count."""
-    if device_type == "cpu":
-        return bool(torch.cpu._is_avx512_bf16_supported())
-    return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
 class TorchBackend:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from transformers import Pipeline
 
 from absa_extract.backends.choice import choose_backend
+from absa_extract.backends.devices import place_model
 from absa_extract.backends.pytorch import torch_backend
 from absa_extract.core.inference import Chunk, Extractor, Options
 from absa_extract.core.mentions import find_mentions
@@ -51,6 +52,7 @@ class ExtractionPipeline(Pipeline):
         if tokenizer is None:
             raise ValueError("A model object needs its tokenizer: pipeline(task, model=model, tokenizer=tokenizer).")
         kwargs.pop("local_files_only", None)  # `pipeline()` uses it, and then passes it on
+        kwargs["device"] = place_model(model, kwargs.get("device"), backend=backend, precision=precision)
         super().__init__(model, tokenizer, **kwargs)
         self._extractor = Extractor(model.make_processor(tokenizer), choose_backend(self.model, backend, precision))
         if self._batch_size is not None:
@@ -101,6 +103,12 @@ class ExtractionPipeline(Pipeline):
         if self._preprocess_params.get("aspects") is None:
             return self.postprocess(annotations)[0]
         return self._answer("a", {span}, annotations)
+
+    def save_pretrained(self, save_directory: Any, **options: Any) -> None:
+        """Save the model and its tokenizer. The stock method would add this file, and then demand remote code."""
+        parts: list[Any] = [self.model, self.tokenizer]
+        for part in parts:
+            part.save_pretrained(save_directory, **options)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
         """Upload the model with its tokenizer and card. `options` are those of the model's `push_to_hub`."""

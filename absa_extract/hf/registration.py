@@ -19,8 +19,6 @@ def register() -> None:
     for task, pipeline_class in PIPELINES.items():
         default = {"model": (BUNDLED_MODEL, None)}
         PIPELINE_REGISTRY.register_pipeline(f"{task}-extraction", pipeline_class, AutoModel, default, type="text")
-        # With this mark, a saved pipeline would copy its source file and then demand `trust_remote_code`.
-        del pipeline_class._registered_impl
     logging.getLogger("transformers.pipelines").addFilter(_is_not_about_bundled_default)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set, Sized
 from numbers import Real
 from typing import Any
 
@@ -14,8 +14,10 @@ _CHUNK_TEXTS = 1024
 
 
 def checked_texts(inputs: Any) -> Iterator[str]:
-    """The texts of a sequence or iterator, with `""` for each missing value."""
+    """The texts of a sequence, an iterator or a `KeyDataset`, with `""` for each missing value."""
     is_table = hasattr(inputs, "columns") or hasattr(inputs, "num_rows")
+    if not is_table and isinstance(inputs, Sized) and not isinstance(inputs, Iterable):
+        inputs = map(inputs.__getitem__, range(len(inputs)))  # type: ignore[attr-defined]
     if is_table or isinstance(inputs, bytes | bytearray | Mapping | Set) or not isinstance(inputs, Iterable):
         raise TypeError(
             f"Expected a text or a sequence of texts, not {type(inputs).__name__}. "
@@ -41,7 +43,7 @@ def _as_text(value: Any, index: int) -> str:
     if isinstance(value, str):
         check_length(value, f"The text at index {index}")
         return str(value)
-    pandas = sys.modules.get("pandas")  # its missing values can only exist if it is loaded
+    pandas = sys.modules.get("pandas")  # Its missing value can only exist if pandas is loaded.
     if value is None or (isinstance(value, Real) and math.isnan(value)) or (pandas and value is pandas.NA):
         return ""
     raise TypeError(f"The value at index {index} is {type(value).__name__} ({value!r:.60}), not a text or None.")

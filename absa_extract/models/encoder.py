@@ -24,6 +24,11 @@ def build_encoder(config: PreTrainedConfig) -> Any:
     return AutoModel.from_config(config, **({"add_pooling_layer": False} if has_pooler else {}))
 
 
+def as_encoder_config(value: Any) -> Any:
+    """The encoder's configuration, which config.json holds as a dict."""
+    return AutoConfig.for_model(**{"model_type": "bert"} | value) if isinstance(value, dict) else value
+
+
 def load_encoder(name_or_path: str) -> tuple[PreTrainedConfig, dict[str, torch.Tensor]]:
     """The configuration and float32 weights of a pretrained encoder."""
     if AutoConfig.from_pretrained(name_or_path).is_encoder_decoder:
@@ -31,7 +36,7 @@ def load_encoder(name_or_path: str) -> tuple[PreTrainedConfig, dict[str, torch.T
     encoder = AutoModel.from_pretrained(name_or_path, dtype=torch.float32)
     # Nesting the live config in another would make this encoder ignore its attention mask.
     config = copy.deepcopy(encoder.config)
-    config._name_or_path = ""  # may be a local path, and would be saved
+    config.name_or_path = ""  # It may be a local path, which should not be saved.
     return config, encoder.state_dict()
 
 

@@ -12,7 +12,7 @@ def nudged_uphill(embeddings: torch.Tensor, distance: float) -> Iterator[None]:
     if embeddings.grad is None:
         yield
         return
-    rows = embeddings.grad.norm(dim=1).nonzero()[:, 0]  # a batch uses few of them
+    rows = embeddings.grad.norm(dim=1).nonzero()[:, 0]  # A batch uses few of the rows.
     gradient, original = embeddings.grad[rows], embeddings.data[rows]
     embeddings.data[rows] = original + distance * torch.nan_to_num(gradient / gradient.norm())
     try:

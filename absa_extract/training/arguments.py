@@ -1,12 +1,14 @@
 """`TrainingArguments` that suit these models and the hardware at hand."""
 
+import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import TrainingArguments
 
-from absa_extract.backends.pytorch import has_fast_bf16
+from absa_extract.backends.devices import has_fast_bf16
 
 
 def training_arguments(output_dir: str | Path, *, with_dev: bool = True, **overrides: Any) -> TrainingArguments:
@@ -29,3 +31,10 @@ def training_arguments(output_dir: str | Path, *, with_dev: bool = True, **overr
         defaults |= {"eval_strategy": "epoch", "load_best_model_at_end": True, "metric_for_best_model": "f1"}
     settings: dict[str, Any] = defaults | overrides
     return TrainingArguments(output_dir=str(output_dir), **settings)
+
+
+def device_count(settings: Mapping[str, Any]) -> int:
+    """How many batches one training step takes: one for each process or, in a lone process, one for each GPU."""
+    if "LOCAL_RANK" in os.environ or settings.get("use_cpu"):
+        return int(os.environ.get("WORLD_SIZE", "1"))
+    return max(1, torch.cuda.device_count())

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate.utils import gather_object
+from accelerate.utils import AutocastKwargs, gather_object
 from transformers import EarlyStoppingCallback, PreTrainedModel, Trainer, TrainingArguments
 from transformers.trainer import TRAINER_STATE_NAME
 
+from absa_extract.backends.devices import usable_threads
+from absa_extract.backends.private_apis import uses_fused_attention
 from absa_extract.core.inference import Arrays, Extractor, Options
 from absa_extract.core.records import Annotation, Record
 from absa_extract.training.batching import LengthBucketSampler
@@ -22,8 +24,6 @@ logger = logging.getLogger(__name__)
 class RecordTrainer(Trainer):
     """Two learning rates, length-bucketed batches, safe resuming, and prediction through the inference loop."""
 
-    # The losses are means, so Trainer has to divide them by the accumulation steps.
-    loss_is_scaled_for_ga = False
     model: Any
 
     def __init__(
@@ -41,16 +41,25 @@ class RecordTrainer(Trainer):
         self.head_learning_rate = head_learning_rate
         self.patience = patience
         super().__init__(model=model, args=args, data_collator=partial(_as_tensors, collate), **kwargs)
+        # The losses are means, so Trainer has to divide them by the accumulation steps.
+        self.model_accepts_loss_kwargs = False
         if patience and args.load_best_model_at_end:
             self.add_callback(EarlyStoppingCallback(patience))
+
+    def create_accelerator_and_postprocess(self) -> None:
+        super().create_accelerator_and_postprocess()
+        # A forward pass may use a layer under `no_grad` first. Before PyTorch 2.13, autocast would cache that
+        # detached copy of its weights and reuse it for the loss, so that the layer got no gradient.
+        self.accelerator.autocast_handler = AutocastKwargs(cache_enabled=False)
 
     def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
         """`resume_from_checkpoint=True` goes on from the last complete checkpoint, if there is one."""
         if resume_from_checkpoint is True:
             resume_from_checkpoint = _last_complete_checkpoint(Path(self.args.output_dir or "."))
+        usable_threads()
         with _plain_attention(self.model) if self.args.device.type == "cpu" else nullcontext():
             output = super().train(resume_from_checkpoint, *args, **kwargs)
-        self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)  # ends autocast
+        self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)  # This removes the model's autocast.
         self.model.zero_grad()
         self.model.eval()
         return output
@@ -73,16 +82,16 @@ class RecordTrainer(Trainer):
     def _get_train_sampler(self, train_dataset: Any = None) -> LengthBucketSampler:
         lengths = [example.piece_count for example in train_dataset]
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        return LengthBucketSampler(lengths, self._train_batch_size, seed, epoch=lambda: int(self.state.epoch or 0))
+        return LengthBucketSampler(lengths, self.args.train_batch_size, seed, epoch=lambda: int(self.state.epoch or 0))
 
     def extract(
         self, records: Sequence[Record], *, threshold: float | None = None, gold_aspects: bool = False
     ) -> list[list[Annotation]]:
         """Each process takes one slice of the records, and all get the whole result."""
         share = -(-len(records) // self.args.world_size)
-        own = records[share * self.args.process_index :][:share]
+        slice_of_records = records[share * self.args.process_index :][:share]
         options = Options(threshold=threshold, batch_size=self.args.per_device_eval_batch_size)
-        return gather_object(self.extractor.predict_records(own, options, gold_aspects=gold_aspects))
+        return gather_object(self.extractor.predict_records(slice_of_records, options, gold_aspects=gold_aspects))
 
     def report(self, metrics: dict[str, float], prefix: str) -> dict[str, float]:
         """Log an evaluation and tell the callbacks, as `Trainer.evaluate` does."""
@@ -94,16 +103,16 @@ class RecordTrainer(Trainer):
 
 @contextmanager
 def _plain_attention(model: torch.nn.Module) -> Iterator[None]:
-    """On a CPU and sentences this short, the fused kernel's backward pass takes a third of a step."""
-    encoders = [own for own in model.modules() if isinstance(own, PreTrainedModel) and own is not model]
-    fused = [own for own in encoders if own.config._attn_implementation == "sdpa"]
+    """Train with eager attention. On a CPU and with short sentences, the fused kernel's backward pass is slower."""
+    encoders = [module for module in model.modules() if isinstance(module, PreTrainedModel) and module is not model]
+    fused = list(filter(uses_fused_attention, encoders))
     for encoder in fused:
-        encoder.config._attn_implementation = "eager"
+        encoder.set_attn_implementation("eager")
     try:
         yield
     finally:
         for encoder in fused:
-            encoder.config._attn_implementation = "sdpa"
+            encoder.set_attn_implementation("sdpa")
 
 
 def _as_tensors(collate: Callable[[Any], Arrays], examples: list[Any]) -> dict[str, torch.Tensor]:

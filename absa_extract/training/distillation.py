@@ -1,6 +1,5 @@
 """Let a teacher label raw reviews, for a small model to learn from."""
 
-import hashlib
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +8,8 @@ from pathlib import Path
 from tqdm.auto import tqdm
 from transformers import PreTrainedTokenizerBase
 
-from absa_extract.backends.pytorch import TorchBackend, has_fast_bf16
+from absa_extract.backends.devices import has_fast_bf16
+from absa_extract.backends.pytorch import TorchBackend
 from absa_extract.core.inference import Chunk, Extractor, Options
 from absa_extract.core.records import Record, record_to_json
 from absa_extract.data.labels.checking import LabelOptions
@@ -17,6 +17,7 @@ from absa_extract.data.labels.reading import read_labels, require_sound
 from absa_extract.data.splits import sentences_without, split_off_dev
 from absa_extract.data.tables.writers import json_line, replacing
 from absa_extract.models.base import AbsaModel
+from absa_extract.training.output_folder import work_path
 from absa_extract.training.training_data import TrainingData
 
 logger = logging.getLogger(__name__)
@@ -34,11 +35,11 @@ def model_labelled(
     extractor = Extractor(
         teacher.make_processor(tokenizer), TorchBackend(teacher, bf16=has_fast_bf16(teacher.device.type))
     )
-    options, identity = Options(threshold=_LOWEST_SCORE, domain=domain), teacher.fingerprint()
+    options, fingerprint = Options(threshold=_LOWEST_SCORE, domain=domain), teacher.fingerprint()
     records = []
     for first in tqdm(range(0, len(texts), _TEXTS_PER_FILE), desc="Labelling", unit="part"):
         part = texts[first : first + _TEXTS_PER_FILE]
-        path = cache / f"{hashlib.sha256(ascii((identity, options, part)).encode()).hexdigest()[:16]}.jsonl"
+        path = work_path(cache, fingerprint, options, part).with_suffix(".jsonl")
         if not path.exists():
             [readings] = extractor.stream([Chunk(part)], options)
             sentences = (sentence for reading in readings for sentence in reading.sentences())
@@ -56,12 +57,13 @@ def student_data(labelled: Sequence[Record], teacher: AbsaModel, gold: TrainingD
         {record.text: record for record in labelled}.values(), [*gold.train, *gold.dev, *gold.test]
     )
     logger.info("Kept %d distinct model-labelled sentences that are in none of the labelled files.", len(train))
-    dev = gold.dev or [_decided(record, teacher) for record in split_off_dev(train)[:_MOST_DEV_SENTENCES]]
+    dev = gold.dev or [_as_gold(record, teacher) for record in split_off_dev(train)[:_MOST_DEV_SENTENCES]]
     corpora = teacher.config.provenance.get("corpora", {})
     dev_name = gold.dev_name if gold.dev else "dev (model-labelled by the teacher)"
     return replace(gold, train=gold.train + train, dev=dev, corpora=corpora, own_labels=True, dev_name=dev_name)
 
 
-def _decided(record: Record, teacher: AbsaModel) -> Record:
-    kept = (own for own in record.annotations if (own.score or 0) > teacher.config.threshold)
-    return replace(record, annotations=tuple(replace(own, score=None) for own in kept))
+def _as_gold(record: Record, teacher: AbsaModel) -> Record:
+    """The record with the tuples that the teacher would output, as labels without scores."""
+    kept = (annotation for annotation in record.annotations if (annotation.score or 0) > teacher.config.threshold)
+    return replace(record, annotations=tuple(replace(annotation, score=None) for annotation in kept))

@@ -1,19 +1,22 @@
 """Run a recipe from data to a finished model folder, resuming if it was interrupted."""
 
-import hashlib
 import logging
-import shutil
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import PreTrainedTokenizerBase, TrainingArguments, set_seed
+from transformers import TrainingArguments, set_seed
 
 from absa_extract.data.labels.checking import LabelOptions
 from absa_extract.data.splits import balance_domains, without
-from absa_extract.models.base import AbsaModel
-from absa_extract.models.hub import model_files
-from absa_extract.training.arguments import training_arguments
+from absa_extract.training.arguments import device_count, training_arguments
+from absa_extract.training.output_folder import (
+    UNFINISHED,
+    remove_unfinished_work,
+    replace_model,
+    require_free,
+    work_path,
+)
 from absa_extract.training.recipe import Recipe, adjusted_recipe
 from absa_extract.training.schedule import fitted_schedule
 from absa_extract.training.starting import initial_model
@@ -21,8 +24,6 @@ from absa_extract.training.trainer import AbsaTrainer, card_scores
 from absa_extract.training.training_data import TrainingData
 
 logger = logging.getLogger(__name__)
-
-UNFINISHED = "unfinished-run"
 
 
 def fine_tune(
@@ -49,16 +50,10 @@ def fine_tune(
     return run_recipe(chosen, data, Path(output), overwrite=overwrite)
 
 
-def require_free(output: Path, *, overwrite: bool) -> None:
-    if not overwrite and output.exists() and any(path.name != UNFINISHED for path in output.iterdir()):
-        raise ValueError(f"{output} is not empty. Choose another folder, or pass --overwrite.")
-
-
 def run_recipe(recipe: Recipe, data: TrainingData, output: Path, *, overwrite: bool = False) -> dict[str, float]:
     """Train and save into `output`. Returns the dev scores."""
     require_free(output, overwrite=overwrite)
-    # Only the same recipe on the same data finds these checkpoints again.
-    run_folder = output / UNFINISHED / hashlib.sha256(ascii((recipe, data)).encode()).hexdigest()[:16]
+    run_folder = work_path(output / UNFINISHED, recipe, data)
     trainer = _trainer(recipe, data, run_folder)
     trainer.train(resume_from_checkpoint=True)
 
@@ -71,12 +66,14 @@ def run_recipe(recipe: Recipe, data: TrainingData, output: Path, *, overwrite: b
         provenance["scores"]["test"] = card_scores(trainer.scores_on(data.test))
     trainer.accelerator.wait_for_everyone()
     if trainer.args.should_save:
-        _save(
-            trainer.model, trainer.tokenizer_in_use, run_folder / "model", output, getattr(torch, recipe.stored_dtype)
-        )
-        shutil.rmtree(output / UNFINISHED)
-    scores = "".join(f" {name.capitalize()} F1: {100 * own['f1']:.2f}." for name, own in provenance["scores"].items())
-    logger.info("Saved the model in %s.%s", output, scores)
+        dtype = getattr(torch, recipe.stored_dtype)
+        replace_model(trainer.model, trainer.tokenizer_in_use, output, scratch=run_folder / "model", dtype=dtype)
+        remove_unfinished_work(output)
+    trainer.accelerator.wait_for_everyone()
+    by_split = (
+        f" {split.capitalize()} F1: {100 * scores['f1']:.2f}." for split, scores in provenance["scores"].items()
+    )
+    logger.info("Saved the model in %s.%s", output, "".join(f1s))
     return trainer.dev_metrics
 
 
@@ -93,7 +90,8 @@ def _trainer(recipe: Recipe, data: TrainingData, folder: Path) -> AbsaTrainer:
     settings = recipe.training
     if recipe.fit_schedule:
         width = model.config.get_text_config().hidden_size
-        settings = fitted_schedule(len(train), len(data.dev), width, settings.get("num_train_epochs")) | settings
+        epochs = settings.get("num_train_epochs")
+        settings = fitted_schedule(len(train), len(data.dev), width, epochs, device_count(settings)) | settings
     return AbsaTrainer(
         model,
         training_arguments(folder, with_dev=bool(data.dev), **settings),
@@ -106,16 +104,3 @@ def _trainer(recipe: Recipe, data: TrainingData, folder: Path) -> AbsaTrainer:
         patience=recipe.patience,
         calibrate=recipe.calibrate,
     )
-
-
-def _save(
-    model: AbsaModel, tokenizer: PreTrainedTokenizerBase, scratch: Path, output: Path, dtype: torch.dtype
-) -> None:
-    """Write all files before any of an older model's is touched, and leave none of those behind."""
-    weights = {name: own.to(dtype) if own.is_floating_point() else own for name, own in model.state_dict().items()}
-    tokenizer.save_pretrained(scratch)
-    model.save_pretrained(scratch, state_dict=weights)
-    for path in model_files(output):
-        path.unlink()
-    for path in sorted(scratch.iterdir(), key=lambda own: own.name == "README.md"):
-        path.replace(output / path.name)

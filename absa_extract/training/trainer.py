@@ -26,7 +26,7 @@ from absa_extract.training.base_trainer import RecordTrainer
 from absa_extract.training.calibration import LOWEST_SCORE, fit_calibration
 from absa_extract.training.negatives import negative_pairs
 from absa_extract.training.pushing import PushingTrainer
-from absa_extract.training.stages import train_stages
+from absa_extract.training.stage_trainer import train_stages
 from absa_extract.training.thresholds import THRESHOLDS, above, best_domain_thresholds, best_threshold
 
 logger = logging.getLogger(__name__)

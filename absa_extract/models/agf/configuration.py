@@ -5,9 +5,9 @@ from typing import Any
 
 from huggingface_hub.dataclasses import strict
 from transformers import AutoConfig, PreTrainedConfig
-from transformers.configuration_utils import SubConfigSpec
 
 from absa_extract.models.base import FORMAT_VERSION, check_choice, upgraded_format_version
+from absa_extract.models.encoder import as_encoder_config
 
 
 @strict
@@ -33,7 +33,7 @@ class AgfConfig(PreTrainedConfig):
     """
 
     model_type = "agf"
-    sub_configs_defaults = {"text_config": SubConfigSpec(AutoConfig, "bert", optional=True)}  # noqa: RUF012
+    sub_configs = {"text_config": AutoConfig}  # noqa: RUF012
 
     text_config: Any = None
     vector_count: int = 2
@@ -54,6 +54,7 @@ class AgfConfig(PreTrainedConfig):
         self.format_version = upgraded_format_version(self.format_version)
         check_choice("variant", self.variant, ("agf", "agf-p", "agf-t"))
         check_choice("attention_input", self.attention_input, ("logits", "probabilities"))
+        self.text_config = as_encoder_config(self.text_config)
         super().__post_init__(**kwargs)
 
     @property

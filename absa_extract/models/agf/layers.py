@@ -30,7 +30,7 @@ class WordEmbedder(nn.Module):
 
 
 class BiLSTM(nn.Module):
-    """Each direction stops at the sentence's end, so padding changes nothing. Packing does too, but is slow on CPUs."""
+    """A BiLSTM that padding does not affect. Packed sequences would do the same, but are slow on a CPU."""
 
     def __init__(self, size: int) -> None:
         super().__init__()

@@ -17,12 +17,12 @@ from absa_extract.models.base import pad, report_left_out
 from absa_extract.models.encoder import WordTokenizer
 
 MARKERS = ("#", "$")
-_PIECES_PER_PASS = 32_768  # bounds memory when a batch has hundreds of aspects
+_PIECES_PER_PASS = 32_768  # This bounds memory when a batch has hundreds of aspects.
 
 
 class Triplet(NamedTuple):
     aspect: WordRange
-    opinions: list[WordRange] | None  # None if the labels do not give them
+    opinions: list[WordRange] | None  # `None` means that the labels do not give them.
     sentiment: int
 
 
@@ -85,9 +85,10 @@ class AgfProcessor:
 
         logits = outputs.get("sentiment_logits", np.zeros((len(aspects), len(SENTIMENTS)))).astype(np.float64)
         scores = (1 / np.exp(logits - logits.max(axis=1, keepdims=True)).sum(axis=1)).round(SCORE_DIGITS).tolist()
-        for (row, aspect), own, sentiment, score in zip(aspects, opinions, logits.argmax(axis=1), scores, strict=True):
+        sentiments = logits.argmax(axis=1)
+        for (row, aspect), opinion_ranges, sentiment, score in zip(aspects, opinions, sentiments, scores, strict=True):
             if score > threshold and wanted[row]:
-                yield row, Finding(aspect, tuple(own), None, SENTIMENTS[sentiment], score)
+                yield row, Finding(aspect, tuple(opinion_ranges), None, SENTIMENTS[sentiment], score)
 
     def examples(self, records: Sequence[Record]) -> list[AgfExample]:
         """One example per window. AGF has no implicit aspects, so tuples with one are left out."""
@@ -95,7 +96,7 @@ class AgfProcessor:
             Record(record.text, tuple(group_by_aspect(triplet for triplet in record.annotations if triplet.aspect)))
             for record in records
         ]
-        lost = sum(triplet.aspect is None for record in records for triplet in record.annotations)
+        left_out = sum(triplet.aspect is None for record in records for triplet in record.annotations)
         examples: list[AgfExample] = []
         for record, windows in zip(grouped, self.cutter.cut_records(grouped), strict=True):
             triplets: list[list[Triplet]] = [[] for _ in windows]
@@ -106,17 +107,21 @@ class AgfProcessor:
                     known = None if triplet.opinions is None else opinions
                     triplets[places[0][0]].append(Triplet(aspect, known, SENTIMENTS.index(triplet.sentiment)))
                 else:
-                    lost += 1
+                    left_out += 1
             examples += map(AgfExample, windows, triplets)
-        report_left_out(lost, "the aspect is implicit, a span is not in the text, or it is longer than max_pieces")
+        report_left_out(left_out, "the aspect is implicit, a span is not in the text, or it is longer than max_pieces")
         if all(triplet.opinions is None for example in examples for triplet in example.triplets):
             # The opinion tagger would stay untrained and tag at random, so it learns to find none.
-            return [AgfExample(window, [own._replace(opinions=[]) for own in found]) for window, found in examples]
+            return [
+                AgfExample(window, [triplet._replace(opinions=[]) for triplet in found]) for window, found in examples
+            ]
         return examples
 
     def collate(self, examples: Sequence[AgfExample]) -> Arrays:
         """A training batch of stage one."""
-        tags = [encode_bio(len(window.words), [own.aspect for own in triplets]) for window, triplets in examples]
+        tags = [
+            encode_bio(len(window.words), [triplet.aspect for triplet in triplets]) for window, triplets in examples
+        ]
         return {**self._inputs([window.pieces for window, _ in examples]), "tags": pad(tags, IGNORED_TAG)}
 
     def collate_marked(self, examples: Sequence[AgfExample]) -> Arrays:
@@ -127,8 +132,8 @@ class AgfProcessor:
                 (_marked(first, triplet.aspect), _marked(stop - 1, triplet.aspect) + 1)
                 for first, stop in triplet.opinions or ()
             ]
-            own = encode_bio(len(window.words) + len(MARKERS), opinions)
-            tags.append([IGNORED_TAG] * len(own) if triplet.opinions is None else own)
+            opinion_tags = encode_bio(len(window.words) + len(MARKERS), opinions)
+            tags.append([IGNORED_TAG] * len(opinion_tags) if triplet.opinions is None else opinion_tags)
             aspects.append((row, *triplet.aspect))
             sentiments.append(triplet.sentiment)
         inputs = self._marked_inputs([window for window, _ in examples], aspects)

@@ -5,10 +5,10 @@ from typing import Any
 
 from huggingface_hub.dataclasses import strict
 from transformers import AutoConfig, PreTrainedConfig
-from transformers.configuration_utils import SubConfigSpec
 
 from absa_extract.core.records import SENTIMENTS
 from absa_extract.models.base import FORMAT_VERSION, check_choice, upgraded_format_version
+from absa_extract.models.encoder import as_encoder_config
 
 
 @strict
@@ -53,7 +53,7 @@ class IacosConfig(PreTrainedConfig):
     """
 
     model_type = "iacos"
-    sub_configs_defaults = {"text_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}  # noqa: RUF012
+    sub_configs = {"text_config": AutoConfig}  # noqa: RUF012
 
     text_config: Any = None
     categories: list[str] = field(default_factory=list)
@@ -91,6 +91,7 @@ class IacosConfig(PreTrainedConfig):
         check_choice("negatives", self.negatives, ("adaptive", "random", "none"))
         if self.detect_domain and not self.domains:
             raise ValueError("detect_domain needs domains to choose from. Pass domains={name: categories, ...}.")
+        self.text_config = as_encoder_config(self.text_config or {})
         super().__post_init__(**kwargs)
 
     def threshold_for(self, domain: str | None) -> float:

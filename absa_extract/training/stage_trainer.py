@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 from transformers import TrainerCallback, set_seed
 from transformers.trainer_utils import TrainOutput
 
+from absa_extract.backends.private_apis import keep_to_one_gpu
 from absa_extract.backends.pytorch import TorchBackend
 from absa_extract.core.inference import Extractor
 from absa_extract.models.agf.stages import STAGES, AgfStage
@@ -31,9 +32,9 @@ class StageTrainer(RecordTrainer):
         args = copy.copy(parent.args)
         args.output_dir = str(_stage_folder(parent, stage.name))
         args.num_train_epochs = epochs or args.num_train_epochs
-        args.restore_callback_states_from_checkpoint = True  # or a resumed run would get new patience
-        args._n_gpu = min(args.n_gpu, 1)  # DataParallel cannot copy a stage; `accelerate launch` uses several GPUs
-        args.push_to_hub = False  # a stage is not a model
+        args.restore_callback_states_from_checkpoint = True  # A resumed run keeps its count for early stopping.
+        keep_to_one_gpu(args)  # DataParallel cannot copy a stage. `accelerate launch` can use several GPUs.
+        args.push_to_hub = False  # A stage is not a whole model.
         if args.metric_for_best_model:
             args.metric_for_best_model, args.greater_is_better = self.criterion, True
         processor: Any = parent.extractor.processor
@@ -74,7 +75,7 @@ def train_stages(
 ) -> TrainOutput:
     """Train every stage of `parent.model`. With `resume`, finished stages are loaded, not trained again."""
     steps, losses = 0, {}
-    parent.model.eval()  # a fixed encoder belongs to no stage, and stays without dropout
+    parent.model.eval()  # A frozen encoder belongs to no stage, so it stays without dropout.
     if not resume:
         for name in STAGES:
             _on_main_process(parent, partial(_result_file(parent, name).unlink, missing_ok=True))
@@ -85,9 +86,9 @@ def train_stages(
             stage.load_state_dict(load_file(_result_file(parent, name)))
             continue
         logger.info("Training stage %r.", name)
-        set_seed(parent.args.seed)  # so that it does not matter whether the stages before were trained or loaded
+        set_seed(parent.args.seed)  # The result is then the same whether earlier stages were trained or loaded.
         output = StageTrainer(parent, stage, epochs.get(name), callbacks).train(resume or None)
-        gc.collect()  # frees the stage's optimiser, and the gradient hooks of its distributed wrapper
+        gc.collect()  # This frees the stage's optimiser, and the gradient hooks of its distributed wrapper.
         steps += output.global_step
         losses[f"{name}_loss"] = output.training_loss
         _on_main_process(parent, partial(_keep_result, parent, stage))
