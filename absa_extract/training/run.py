@@ -73,7 +73,7 @@ def run_recipe(recipe: Recipe, data: TrainingData, output: Path, *, overwrite: b
     by_split = (
         f" {split.capitalize()} F1: {100 * scores['f1']:.2f}." for split, scores in provenance["scores"].items()
     )
-    logger.info("Saved the model in %s.%s", output, "".join(f1s))
+    logger.info("Saved the model in %s.%s", output, "".join(by_split))
     return trainer.dev_metrics
 
 
