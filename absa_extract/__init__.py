@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from absa_extract.data.corpora.builders import load_dataset
     from absa_extract.data.labels.reading import load_labels
     from absa_extract.hf.metric import load_metric
+    from absa_extract.jobs.extracting import extract_file
+    from absa_extract.jobs.tabulating import extract_table
     from absa_extract.training.arguments import training_arguments
     from absa_extract.training.run import fine_tune
     from absa_extract.training.trainer import AbsaTrainer
@@ -29,6 +31,8 @@ __all__ = [
     "AsmotePipeline",
     "IacosConfig",
     "IacosModel",
+    "extract_file",
+    "extract_table",
     "fine_tune",
     "highlight",
     "load_dataset",
@@ -41,6 +45,8 @@ __all__ = [
 # Loaded on first use: extraction should not wait for `datasets`, `evaluate` or the Trainer.
 _LAZY_MODULES = {
     "AbsaTrainer": "training.trainer",
+    "extract_file": "jobs.extracting",
+    "extract_table": "jobs.tabulating",
     "fine_tune": "training.run",
     "highlight": "analysis.highlighting",
     "load_dataset": "data.corpora.builders",

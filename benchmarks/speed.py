@@ -97,7 +97,9 @@ def time_commands(name: str, texts: Sequence[str], sizes: Sequence[int], list_ra
             csv.writer(file).writerows(
                 [("product", "day", "review"), *((f"P{n % 12}", f"2026-{n % 11 + 1:02}-01", text) for n, text in rows)]
             )
-        spent, peak = process("-m", "absa_extract", "extract", folder / "in.csv", "-o", folder / "out.parquet")
+        spent, peak = process(
+            "-m", "absa_extract", "extract", folder / "in.csv", "-o", folder / "out.parquet", "--overwrite"
+        )
         show(
             f"{name}: `extract` on {size:,} rows",
             f"{size / spent / list_rate:.2f}× the list, {spent:.0f} s, {peak:.2f} GB",

@@ -41,14 +41,15 @@ def extract(command, iacos_folder, tmp_path):
 def test_plain_text_gives_one_row_per_line(extract, quads):
     texts = ["The mat is grippy.", "", "Quick\u2028shipping!"]
     rows = extract("a.txt", "\r\n".join(texts) + "\r\n")
-    assert rows == [{"text": text, "annotations": found} for text, found in zip(texts, quads(texts), strict=True)]
+    found = quads(texts)
+    assert rows == [{"text": text, "annotations": found[index], "readable": True} for index, text in enumerate(texts)]
 
 
 def test_csv_cells_stay_text(extract):
     rows = extract("a.csv", 'id,review\n001,The mat is grippy.\n2,\n3,N/A\n4,5\n5,"Loud zip,\nsadly"\n')
     expected = [("001", "The mat is grippy."), ("2", ""), ("3", "N/A"), ("4", "5"), ("5", "Loud zip,\nsadly")]
     assert [(row["id"], row["text"]) for row in rows] == expected
-    assert list(rows[0]) == ["id", "review", "text", "annotations"]
+    assert list(rows[0]) == ["id", "review", "text", "annotations", "readable"]
     assert rows[0]["annotations"]
     assert rows[1]["annotations"] == []
 
@@ -120,7 +121,7 @@ def test_parquet_keeps_its_types_and_the_pipelines_tuples(extract, quads, tmp_pa
     parquet.write_table(table, tmp_path / "a.parquet")
     extract("a.parquet", None, "-o", tmp_path / "out.parquet")
     written = parquet.read_table(tmp_path / "out.parquet")
-    assert written.drop_columns("annotations").equals(table)
+    assert written.drop_columns(["annotations", "readable"]).equals(table)
     assert written["annotations"].to_pylist() == quads([tiny.TEXTS[0], ""])
 
     extract(
@@ -130,6 +131,7 @@ def test_parquet_keeps_its_types_and_the_pipelines_tuples(extract, quads, tmp_pa
         tmp_path / "out.parquet",
         "--aspect",
         "mat",
+        "--overwrite",
     )
     assert parquet.read_table(tmp_path / "out.parquet", columns=["n", "late"]).to_pydict() == {
         "n": ["1", "x"],
@@ -150,12 +152,12 @@ def test_spreadsheets_get_one_row_per_tuple_and_no_formula(extract, quads, tmp_p
         assert all(cell.data_type != "f" for row in load_workbook(output).active for cell in row)
         header, *rows = load_workbook(output).active.values
     found = quads(texts)
-    assert [int(row[0]) for row in rows] == [number for number, own in enumerate(found, 1) for _ in own or [None]]
+    assert [int(row[0]) for row in rows] == [number for number, tuples in enumerate(found, 1) for _ in tuples or [None]]
     assert (rows[0][1], header[2]) == ("007", "input_Category")
     assert [row[header.index("sentence")] for row in rows if row[header.index("opinion")] == "grippy"] == [
         tiny.TEXTS[0]
     ]
-    assert [(own.text, len(own.annotations)) for own in read_records(output)] == list(
+    assert [(record.text, len(record.annotations)) for record in read_records(output)] == list(
         zip(texts, map(len, found), strict=True)
     )
 
@@ -178,7 +180,9 @@ def test_numbers_that_json_lacks_become_null():
 def test_columns_with_our_names_are_kept_under_others(extract):
     content = '{"body": null, "text": "title", "annotations": [1], "input_text": NaN}\n'
     kept = {"body": None, "input_input_text": "title", "input_annotations": [1], "input_text": None}
-    assert extract("a.jsonl", content, "--text-column", "body") == [kept | {"text": "", "annotations": []}]
+    assert extract("a.jsonl", content, "--text-column", "body") == [
+        kept | {"text": "", "annotations": [], "readable": True}
+    ]
 
 
 @pytest.mark.parametrize(
@@ -220,7 +224,7 @@ def test_a_broken_row_is_reported_and_the_run_goes_on(extract, caplog, name, bro
 def test_a_bad_file_gets_one_message_and_the_old_output_stays(extract, tmp_path, name, content, message):
     output = tmp_path / "out.jsonl"
     output.write_text("old")
-    assert message in extract(name, content, "-o", output, fails=True)
+    assert message in extract(name, content, "-o", output, "--overwrite", fails=True)
     assert output.read_text() == "old"
 
 
@@ -289,10 +293,10 @@ def test_kills_at_random_points_end_in_the_rows_of_an_unbroken_run(exported_iaco
 def test_a_full_disk_is_resumed_from_but_not_over_a_change(extract, agf_folder, tmp_path, monkeypatch, caplog):
     content, output, save = "tea\n" * 2500, ["-o", tmp_path / "out.jsonl"], Checkpoints.save
 
-    def save_until_full(self, index, lines):
+    def save_until_full(self, index, extractions):
         if index == 2:
             raise OSError(errno.ENOSPC, "No space left on device")
-        save(self, index, lines)
+        save(self, index, extractions)
 
     with monkeypatch.context() as patch:
         patch.setattr(Checkpoints, "save", save_until_full)

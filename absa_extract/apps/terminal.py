@@ -36,7 +36,7 @@ def visible_output() -> Iterator[None]:
     """Within this block, `print` spells out control characters, and those that the output's encoding lacks."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    with redirect_stdout(_VisibleStream(sys.stdout)):  # type: ignore[type-var]
+    with redirect_stdout(_VisibleStream(sys.stdout)):
         yield
 
 

@@ -30,12 +30,14 @@ class Window:
     """A sentence, or a part of one that is too long, with the token ids of each word.
 
     Attributes:
+        sentence: The start and the end, in `text`, of the whole sentence.
         aspects: The aspects to judge, where the caller names them. `None` leaves them to the model.
     """
 
     text: str
     words: list[Word]
     pieces: tuple[Pieces, ...]
+    sentence: tuple[int, int]
     aspects: tuple[WordRange, ...] | None = None
 
     @property
@@ -131,11 +133,12 @@ class WindowCutter:
     def _windows(self, record: Record, words: list[Word], pieces: tuple[Pieces, ...]) -> Iterator[Window]:
         starts = untied_starts(record, words)
         pieces_before = list(accumulate(map(len, pieces), initial=0))
-        for first, sentence_stop in pairwise([0, *starts, len(words)]):
+        sentences = pairwise([0, *(words[start].start for start in starts), len(record.text)])
+        for (first, sentence_stop), sentence in zip(pairwise([0, *starts, len(words)]), sentences, strict=True):
             while first < sentence_stop:
                 stop = bisect_right(pieces_before, pieces_before[first] + self._max_pieces) - 1
                 stop = sentence_stop if stop >= sentence_stop else _cut_point(words, first, stop)
-                yield Window(record.text, words[first:stop], pieces[first:stop])
+                yield Window(record.text, words[first:stop], pieces[first:stop], sentence)
                 first = stop
 
 

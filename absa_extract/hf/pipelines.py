@@ -1,5 +1,6 @@
 """The two pipelines: thin adapters over the inference loop."""
 
+import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
@@ -11,15 +12,20 @@ from transformers import Pipeline
 from absa_extract.backends.choice import choose_backend
 from absa_extract.backends.devices import place_model
 from absa_extract.backends.pytorch import torch_backend
+from absa_extract.core.chunks import in_chunks
+from absa_extract.core.extractions import Extraction
 from absa_extract.core.inference import Chunk, Extractor, Options
+from absa_extract.core.languages import is_readable, trained_languages
 from absa_extract.core.mentions import find_mentions
 from absa_extract.core.readings import Reading
 from absa_extract.core.records import Annotation, Span, quad_to_json, triplet_to_json
 from absa_extract.core.triplets import group_by_aspect
 from absa_extract.core.windows import check_length
 from absa_extract.core.words import split_words
-from absa_extract.hf.texts import checked_texts, in_chunks
+from absa_extract.hf.texts import checked_texts
 from absa_extract.models.base import AbsaModel
+
+logger = logging.getLogger(__name__)
 
 Tuples = list[dict[str, Any]]
 
@@ -55,6 +61,7 @@ class ExtractionPipeline(Pipeline):
         kwargs["device"] = place_model(model, kwargs.get("device"), backend=backend, precision=precision)
         super().__init__(model, tokenizer, **kwargs)
         self._extractor = Extractor(model.make_processor(tokenizer), choose_backend(self.model, backend, precision))
+        self._warned_of_language = False
         if self._batch_size is not None:
             self._forward_params["batch_size"] = self._batch_size
         self.options()
@@ -66,6 +73,11 @@ class ExtractionPipeline(Pipeline):
             model: Any = self.model
             self._extractor = replace(self._extractor, backend=torch_backend(model))
         return self._extractor
+
+    @property
+    def aspects(self) -> list[str] | None:
+        """The names of the aspects that were given to `pipeline()`."""
+        return self._preprocess_params.get("aspects")
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_extractor": self.extractor}
@@ -79,16 +91,19 @@ class ExtractionPipeline(Pipeline):
             options: Those of `Options`, such as `threshold` and `domain`, and `aspects`: names of
                 aspects, which turns each text's list into one answer per name.
         """
-        aspects = (self._preprocess_params | self._sanitize_parameters(**options)[0]).get("aspects")
-        chosen = self.options(**options)
         if isinstance(inputs, str):
             check_length(inputs)
-            [tuples] = self._stream([inputs], aspects, chosen)
-            return tuples
-        texts = checked_texts(inputs)
-        if isinstance(inputs, Iterator):
-            return self._stream(texts, aspects, chosen)
-        return list(self._stream(list(texts), aspects, chosen))  # a bad value is refused before any work is done
+            [extraction] = self.extractions([inputs], **options)
+            return extraction.annotations
+        results = (extraction.annotations for extraction in self.extractions(inputs, **options))
+        return results if isinstance(inputs, Iterator) else list(results)
+
+    def extractions(self, texts: Iterable[Any], **options: Any) -> Iterator[Extraction]:
+        """Each text's tuples, with its sentences and whether the model reads its language."""
+        aspects = self._sanitize_parameters(**options)[0].get("aspects", self.aspects)
+        chosen, checked = self.options(**options), checked_texts(texts)
+        # Unless the texts are a stream, a bad value is refused before any work is done.
+        return self._stream(checked if isinstance(texts, Iterator) else list(checked), aspects, chosen)
 
     def options(self, **options: Any) -> Options:
         """The options given to `pipeline()`, overridden by `options` and checked against the model."""
@@ -100,7 +115,7 @@ class ExtractionPipeline(Pipeline):
         """A made-up result in which every field is filled, to take a table's column types from."""
         span = Span("a", 0, 1)
         annotations = [Annotation(span, (span,), "A#B", "neutral", 0.5)]
-        if self._preprocess_params.get("aspects") is None:
+        if self.aspects is None:
             return self.postprocess(annotations)[0]
         return self._answer("a", {span}, annotations)
 
@@ -123,13 +138,14 @@ class ExtractionPipeline(Pipeline):
             del options["batch_size"]
         return ({"aspects": _checked_names(options.pop("aspects"))} if "aspects" in options else {}), options, {}
 
-    def _stream(self, texts: Iterable[str], aspects: list[str] | None, options: Options) -> Iterator[Tuples]:
+    def _stream(self, texts: Iterable[str], aspects: list[str] | None, options: Options) -> Iterator[Extraction]:
         waiting: deque[_Chunk] = deque()
+        languages = trained_languages(self.model.config.provenance)
 
         def chunks() -> Iterator[Chunk]:
-            for some_texts in in_chunks(texts):
+            for some_texts in in_chunks(texts, len):
                 waiting.append(chunk := self.preprocess(some_texts, aspects))
-                spans = [list(chain.from_iterable(own)) for own in chunk.mentions or ()]
+                spans = [list(chain.from_iterable(by_name)) for by_name in chunk.mentions or ()]
                 yield Chunk(chunk.texts, spans or None)
 
         for readings in self._forward(chunks(), options):
@@ -137,10 +153,23 @@ class ExtractionPipeline(Pipeline):
             for index, reading in enumerate(readings):
                 annotations = reading.annotations()
                 if mentions is None or aspects is None:
-                    yield self.postprocess(annotations)
+                    found = self.postprocess(annotations)
                 else:
                     named = zip(aspects, mentions[index], strict=True)
-                    yield [self._answer(name, set(spans), annotations) for name, spans in named]
+                    found = [self._answer(name, set(spans), annotations) for name, spans in named]
+                sentences = list(dict.fromkeys(window.sentence for window in reading.windows))
+                yield Extraction(found, sentences, self._check_language(reading.text, languages))
+
+    def _check_language(self, text: str, languages: list[str]) -> bool:
+        readable = is_readable(text, languages)
+        if not readable and not self._warned_of_language:
+            self._warned_of_language = True
+            logger.warning(
+                "%r is not in a language that this model was trained on (%s), so its opinions will be missed or "
+                "misread. Translate such texts, or train a model on their language. This is said only once.",
+                *(text[:60], ", ".join(languages)),
+            )
+        return readable
 
     def preprocess(self, texts: list[str], aspects: list[str] | None) -> _Chunk:  # type: ignore[override]
         return _Chunk(texts, None if aspects is None else [find_mentions(text, aspects) for text in texts])

@@ -8,10 +8,6 @@ from typing import Any
 
 from absa_extract.core.windows import check_length
 
-# Texts are sorted by length within a chunk. Its size bounds memory, whatever the size of the input.
-_CHUNK_CHARACTERS = 100_000
-_CHUNK_TEXTS = 1024
-
 
 def checked_texts(inputs: Any) -> Iterator[str]:
     """The texts of a sequence, an iterator or a `KeyDataset`, with `""` for each missing value."""
@@ -24,19 +20,6 @@ def checked_texts(inputs: Any) -> Iterator[str]:
             'From a table, pass one column: extract(table["text"]).'
         )
     return (_as_text(value, index) for index, value in enumerate(inputs))
-
-
-def in_chunks(texts: Iterable[str]) -> Iterator[list[str]]:
-    chunk: list[str] = []
-    characters = 0
-    for text in texts:
-        chunk.append(text)
-        characters += len(text)
-        if characters >= _CHUNK_CHARACTERS or len(chunk) >= _CHUNK_TEXTS:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk
 
 
 def _as_text(value: Any, index: int) -> str:

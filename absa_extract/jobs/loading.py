@@ -39,6 +39,15 @@ def load_pipeline(
     return PIPELINES[task or loaded_model.task](loaded_model, tokenizer, **options)
 
 
+def as_pipeline(model: str | PathLike[str] | ExtractionPipeline | None, **options: Any) -> ExtractionPipeline:
+    """`model` if it is a pipeline already, or else the pipeline that `load_pipeline` gives for it."""
+    if not isinstance(model, ExtractionPipeline):
+        return load_pipeline(model, **options)
+    if options:
+        raise TypeError(f"A pipeline brings its options with it. Give {min(options)}= to pipeline() instead.")
+    return model
+
+
 def _check_device(device: str) -> None:
     try:
         torch.empty(0, device=device)

@@ -7,6 +7,8 @@ from typing import Any
 
 from huggingface_hub import ModelCard, ModelCardData
 
+from absa_extract.core.languages import trained_languages
+
 MODEL_PLACEHOLDER = "<this folder>"
 _TAG = "absa_extract"
 
@@ -20,7 +22,7 @@ def write_model_card(folder: Path, config: Any) -> None:
     provenance = config.provenance
     card = ModelCard.from_template(
         ModelCardData(
-            language="en" if provenance.get("corpora") and not provenance.get("own_labels") else None,
+            language=trained_languages(provenance) or None,
             base_model=provenance.get("base_model"),
             library_name="transformers",
             tags=[_TAG, "aspect-based-sentiment-analysis", config.model_type],

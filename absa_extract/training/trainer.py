@@ -11,6 +11,7 @@ from transformers.trainer_utils import PredictionOutput
 
 from absa_extract.backends.pytorch import TorchBackend
 from absa_extract.core.inference import Extractor
+from absa_extract.core.languages import languages_of, trained_languages
 from absa_extract.core.records import Record, quad_to_json, triplet_to_json
 from absa_extract.data.labels.checking import LabelOptions
 from absa_extract.data.labels.reading import read_records
@@ -78,6 +79,7 @@ class AbsaTrainer(RecordTrainer, PushingTrainer):
         self.tokenizer_in_use = processing_class
         records = None if train_dataset is None else _records(train_dataset)
         self._data_counts = _counts(records or [])
+        self._data_languages = languages_of([record.text for record in records or []])
         processor = model.make_processor(processing_class)
         args = args or training_arguments("absa-model", with_dev=eval_dataset is not None)
         super().__init__(
@@ -111,7 +113,8 @@ class AbsaTrainer(RecordTrainer, PushingTrainer):
         dev: Any = self.eval_dataset
         config = self.model.config
         self.model.fast_path = None
-        config.provenance = config.provenance | {"data": self._data_counts, "scores": {}}
+        languages = list(dict.fromkeys([*trained_languages(config.provenance), *self._data_languages]))
+        config.provenance = config.provenance | {"data": self._data_counts, "languages": languages, "scores": {}}
         if isinstance(self.model, AgfModel):
             if not isinstance(resume_from_checkpoint, bool | None):
                 raise ValueError("AGF keeps checkpoints per stage in output_dir. Pass resume_from_checkpoint=True.")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from absa_extract.core.lines import BAD_BYTE, BAD_BYTE_FAULT, read_lines
 from absa_extract.data.tables.delimited import from_spreadsheet_text, read_delimited
+from absa_extract.data.tables.dittos import without_dittos
 from absa_extract.data.tables.json_rows import read_json
 from absa_extract.data.tables.parquet_rows import read_parquet
 from absa_extract.data.tables.rows import Notes, Row
@@ -59,9 +60,9 @@ class TableFile:
         return with_text_column(self.path, self._rows(notes), wanted, notes)
 
     def unquoted(self, notes: Notes | None = None) -> Iterator[Row]:
-        """The rows, without the quotes that keep the cells of our CSV files from being formulas."""
+        """The rows, without the ditto marks of our flat tables and the quotes that keep cells from being formulas."""
         rows = self._rows(Notes() if notes is None else notes)
-        return map(_unquoted, rows) if self.kind in ("csv", "tsv") else rows
+        return without_dittos(map(_unquoted, rows) if self.kind in ("csv", "tsv") else rows)
 
     def _rows(self, notes: Notes) -> Iterator[Row]:
         match self.kind:

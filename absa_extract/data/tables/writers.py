@@ -3,8 +3,10 @@
 import csv
 import datetime
 import json
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from decimal import Decimal
 from os import getpid
 from pathlib import Path
 from typing import Any
@@ -12,8 +14,10 @@ from typing import Any
 from absa_extract.data.tables.delimited import as_spreadsheet_text
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-# JSON allows these unescaped, but many readers take them for line ends.
-_LINE_SEPARATORS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+# JSON allows these unescaped, but terminals obey the control codes, and many readers end a line at the last two.
+_UNSAFE_IN_JSON = {code: f"\\u{code:04x}" for code in (*range(0x80, 0xA0), 0x2028, 0x2029)}
+_EXCEL_DIGITS, _EXCEL_FIRST_YEAR = 15, 1900
+_PLAIN_CELLS = (str, int, float, Decimal, datetime.date)
 
 
 def _as_json_value(value: Any) -> str:
@@ -32,11 +36,11 @@ def as_text(value: Any) -> str:
 
 def json_line(row: Any) -> bytes:
     line = _encode(row)
-    if "NaN" in line or "Infinity" in line:  # as numbers, which JSON lacks, they become null
+    if "NaN" in line or "Infinity" in line:  # JSON has no such numbers, so they become null.
         line = _encode(json.loads(line, parse_constant=lambda _: None))
     if not line.isascii():
-        line = line.translate(_LINE_SEPARATORS)
-    return f"{line}\n".encode(errors="backslashreplace")  # a lone surrogate becomes its JSON escape
+        line = line.translate(_UNSAFE_IN_JSON)
+    return f"{line}\n".encode(errors="backslashreplace")  # A lone surrogate becomes its JSON escape.
 
 
 def refuse_to_replace(output: Path | None, *inputs: Path | None) -> None:
@@ -78,21 +82,21 @@ def write_workbook(path: Path, header: Sequence[str], rows: Iterable[Sequence[An
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    options = {"constant_memory": True, "remove_timezone": True, "nan_inf_to_errors": True, "use_zip64": True}
+    options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
     workbook = Workbook(path, options)
     sheet, bold = workbook.add_worksheet(), workbook.add_format({"bold": True})
-    day, moment = (workbook.add_format({"num_format": own}) for own in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
+    day, moment = (workbook.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
     sheet.freeze_panes(1, 0)
     for column, name in enumerate(header):
         sheet.set_column(column, column, 50 if name in ("text", "sentence") else 18)
-        sheet.write_string(0, column, name, bold)
+        sheet.write_string(0, column, as_text(name), bold)
     try:
         for number, row in enumerate(rows, start=1):
             for column, cell in enumerate(map(_flat, row)):
                 check_fits_excel(number + 1, column + 1, len(cell) if isinstance(cell, str) else 0)
-                if isinstance(cell, datetime.date):
+                if isinstance(cell, datetime.date) and cell.year >= _EXCEL_FIRST_YEAR:
                     sheet.write_datetime(number, column, cell, moment if isinstance(cell, datetime.datetime) else day)
-                elif isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 10**15):
+                elif isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 10**_EXCEL_DIGITS):
                     sheet.write(number, column, cell)
                 elif cell is not None and cell != "":
                     sheet.write_string(number, column, as_text(cell))
@@ -118,4 +122,7 @@ def write_parquet(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any
 
 
 def _flat(cell: Any) -> Any:
-    return _encode(cell) if isinstance(cell, list | dict) else cell
+    """A text, a finite number, a date or nothing. A spreadsheet would take `-inf` or `-1 day` for a formula."""
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return None if math.isnan(cell) else str(cell)
+    return cell if cell is None or isinstance(cell, _PLAIN_CELLS) else as_text(cell)
