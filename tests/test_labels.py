@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -39,13 +40,17 @@ def task(*results, text=LAMP):
     return {"id": 1, "data": {"body": text}, "annotations": [{"result": list(results)}]}
 
 
+def choices(*names):
+    return {"from_name": "answer", "to_name": "text", "type": "choices", "value": {"choices": list(names)}}
+
+
 def relation(one, other, *labels):
     return {"type": "relation", "from_id": one, "to_id": other, "labels": list(labels)}
 
 
 def doccano(text, aspect, opinion):
     spans = {"aspect": aspect, "opinion": opinion}
-    entities = [{"id": key, "label": key, "start_offset": own[0], "end_offset": own[1]} for key, own in spans.items()]
+    entities = [{"id": key, "label": key, "start_offset": at[0], "end_offset": at[1]} for key, at in spans.items()]
     return {"text": text, "entities": entities, "relations": [{"from_id": "aspect", "to_id": "opinion", "type": "pos"}]}
 
 
@@ -105,7 +110,7 @@ def test_rows_of_one_text_make_one_record_and_what_is_not_labelled_is_not_implic
         Annotation(Span("hose", 26, 30), None, None, "negative"),
     )
     [record] = read("a.csv", f"text,aspect,opinion,sentiment\n{text},NULL,,pos\n{text},hose,?,neg\n").records
-    assert [(own.aspect, own.opinions) for own in record.annotations] == [(None, ()), (Span("hose", 26, 30), None)]
+    assert [(quad.aspect, quad.opinions) for quad in record.annotations] == [(None, ()), (Span("hose", 26, 30), None)]
 
 
 def test_a_repeated_string_takes_the_nearest_place_and_is_counted(read):
@@ -128,12 +133,12 @@ def test_one_report_names_every_fault_with_its_line(read):
         "4: not valid",
     ]
     assert len(faults) == 4
-    assert all(any(f"a.jsonl, line {own}" in fault for fault in faults) for own in expected)
+    assert all(any(f"a.jsonl, line {part}" in fault for fault in faults) for part in expected)
 
 
 def test_own_columns_are_not_taken_for_an_export(read):
-    own = {"data": {"shop": 1}, "annotation_id": 1, "annotator": "a", "entities": [], "text": LAMP, "annotations": []}
-    assert read("a.jsonl", own).records == [Record(LAMP)]
+    row = {"data": {"shop": 1}, "annotation_id": 1, "annotator": "a", "entities": [], "text": LAMP, "annotations": []}
+    assert read("a.jsonl", row).records == [Record(LAMP)]
 
 
 def test_numbers_are_not_guessed(read):
@@ -179,7 +184,7 @@ BILL = "Lovely app, but they charged me twice."
 FACT = Annotation(None, (), "billing", "negative", evidence=Span("charged me twice", 21, 37))
 
 
-@pytest.mark.parametrize("name", ["jsonl", "json", "csv", "tsv", "excel", "parquet"])
+@pytest.mark.parametrize("name", ["jsonl", "json", "csv", "tsv", "excel", "parquet", "label-studio", "doccano"])
 def test_a_stated_fact_survives_writing_and_reading(tmp_path, name):
     records = [Record(BILL, (FACT,))]
     write_labels(records, tmp_path / "labels", name)
@@ -201,6 +206,114 @@ def test_stale_evidence_is_no_fault_and_no_fact(opinion, evidence, kept):
     value = {"aspect": None, "opinion": opinion, "sentiment": "negative", "evidence": evidence}
     [record] = read_records([{"text": BILL, "annotations": [value]}])
     assert record.annotations[0].evidence == kept
+
+
+def test_evidence_of_a_replaced_aspect_or_a_cleared_opinion_is_dropped(read):
+    text = "The fan broke. The lamp is dim."
+    header = "text,aspect,opinion,sentiment,score,opinion_start,opinion_end,evidence,evidence_start,evidence_end"
+    rows = ["lamp,,neg,0.9,,,broke,8,13", "fan,,neg,0.9,,,broke,8,13", ",,neg,0.9,27,30,dim,27,30"]
+    [record] = read("a.csv", "\n".join([header, *(f"{text},{row}" for row in rows)])).records
+    assert [(quad.opinions, quad.evidence) for quad in record.annotations] == [
+        ((), None),
+        ((), Span("broke", 8, 13)),
+        ((), None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", f"text,category,sentiment\n{LAMP},light,negative\n"),
+        ("a.csv", f"text,aspect,opinion,category,sentiment\n{LAMP},?,?,light,negative\n"),
+        ("a.jsonl", {"text": LAMP, "annotations": [{"category": "light", "sentiment": "negative"}]}),
+        ("a.json", [task(choices("Negative"), choices("light")), task(text="Not looked at.")]),
+        ("a.jsonl", {"text": LAMP, "label": ["light", "Negative"]}),
+        ("a.xml", f'<sentence><text>{LAMP}</text><Opinion category="light" polarity="negative"/></sentence>'),
+        ("a.xml", f'<sentence><text>{LAMP}</text><aspectCategory category="light" polarity="negative"/></sentence>'),
+    ],
+)
+def test_an_aspect_that_is_not_labelled_is_not_implicit(read, name, content):
+    labels = read(name, content)
+    assert labels.records == [Record(LAMP, (Annotation(None, None, "light", "negative", aspect_labelled=False),))]
+    assert "not scored: aspects 1, opinions 1" in describe_all([labels])
+
+
+def test_a_project_that_marks_only_opinions_has_not_labelled_aspects(read):
+    [record] = read("a.json", [task(region("o", 12, 15, "opinion", "neg"))]).records
+    assert record.annotations == (Annotation(None, (Span("dim", 12, 15),), None, "negative", aspect_labelled=False),)
+
+
+@pytest.mark.parametrize(("ordinal", "start"), [(0, 10), (1, 10), (2, 21), ("", 10)])
+def test_setfit_ordinals_count_as_setfit_does_but_never_cut_a_word(read, ordinal, start):
+    [record] = read("a.csv", f"text,span,label,ordinal\nSteak and tea; later tea,tea,neg,{ordinal}\n").records
+    assert record.annotations[0].aspect == Span("tea", start, start + 3)
+
+
+def test_pyabsa_examples_of_one_text_make_one_record(read):
+    content = "Fine $T$, cold tea.\r\ntea\r\nPositive\r\n\r\nFine tea, cold $T$ .\r\ntea\r\nNegative\r\n"
+    quads = (
+        Annotation(Span("tea", 5, 8), None, None, "positive"),
+        Annotation(Span("tea", 15, 18), None, None, "negative"),
+    )
+    assert read("train.dat.apc", content).records == [Record("Fine tea, cold tea.", quads)]
+
+
+def test_three_strings_hold_a_category_unless_the_texts_hold_them(read):
+    [quad] = DIM_LAMP.annotations
+    [record] = read("a.txt", f"{LAMP}####[['lamp', 'LIGHT#QUALITY', 'negative']]").records
+    assert record.annotations == (replace(quad, opinions=None),)
+    [record] = read("a.txt", f"{LAMP}####[['lamp', 'dim', 'negative']]").records
+    assert record.annotations == (replace(quad, category=None),)
+
+
+def test_oats_has_opinions_and_its_sentences_win_over_its_reviews(read):
+    labels = read(
+        "a.xml",
+        f"""<Reviews><Review><sentences><sentence><text>{LAMP}</text><Opinions>
+        <Opinion category="LIGHT#QUALITY" polarity="Negative" target="lamp" target_from="4" target_to="8"
+         opinion_phrase="dim" opinion_phrase_from="12" opinion_phrase_to="15"/>
+        <Opinion category="LIGHT#LOOKS" polarity="Conflict" target="lamp"/></Opinions></sentence>
+        <sentence><text>Sent back.</text><Opinions>
+        <Opinion polarity="Negative" target="NULL" opinion_phrase="NULL"/></Opinions></sentence>
+        </sentences><Opinions><Opinion category="LIGHT#QUALITY" polarity="Negative"/></Opinions></Review></Reviews>""",
+    )
+    assert labels.records == [DIM_LAMP, Record("Sent back.", (Annotation(None, (), None, "negative"),))]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", f"{LAMP}####[['lamp', 'x', 'neg', 'dim']]\nOdd fan####[['fan', 'x', 'neg', 'od']]\nBroken####[(\n"),
+        ("a.csv", f"text,aspect,sentiment\nOdd fan,fan,neg\n{LAMP},lamp,neg\nOdd fan,fan,ngative\n"),
+        ("a.json", [task(region("a", 4, 8, "neg")), task(region("a", 4, 7, "aspect"), text="Odd fan")]),
+    ],
+)
+def test_skipping_faults_leaves_out_whole_texts(read, tmp_path, name, content):
+    labels = read(name, content, skip_faulty=True)
+    assert ([record.text for record in labels.records], labels.faults) == ([LAMP], [])
+    assert "faults, whose texts are left out" in describe_all([labels])
+    with pytest.raises(ValueError, match="--skip-faulty"):
+        load_labels(tmp_path / name)
+
+
+def test_a_fault_of_the_whole_file_cannot_be_skipped(read):
+    assert "numbers" in read("a.csv", f"text,aspect,label\n{LAMP},lamp,1\n", skip_faulty=True).faults[0]
+    assert "not in the text" in read("a.csv", f"text,aspect,label\n{LAMP},fan,neg\n", skip_faulty=True).faults[0]
+
+
+def test_conflicting_labels_are_noted(read):
+    table = read("a.csv", f"text,aspect,sentiment\nOk,,pos\n{LAMP},lamp,neg\n{LAMP},lamp,pos\n")
+    assert (
+        "1 conflicting tuples, which differ from another only in sentiment; all are kept (first at line 3)"
+        in table.note_lines()
+    )
+    rows = [{"text": LAMP, "annotations": tuples} for tuples in ([], [], [{"aspect": "lamp", "sentiment": "neg"}])]
+    assert "1 texts that are repeated with conflicting labels" in describe_all([read("a.json", rows)])
+
+
+def test_a_word_by_itself_is_preferred_to_a_compound():
+    [quad] = tiny.labelled("The touch-screen lags but the screen is bright", "screen", None, None)
+    assert quad.aspect == Span("screen", 30, 36)
 
 
 def test_sound_records_come_through_as_they_are():
@@ -249,6 +362,12 @@ def test_semeval(read):
         ("a.csv", f"text,aspect,sentiment\n{LAMP},lamp,\n", "line 2: a tuple has no sentiment"),
         ("a.csv", f"text,aspect\n{LAMP},lamp\n", "neither a sentiment column"),
         ("a.txt", f"{LAMP}####[([1], [9], 'NEG')]", "line 1: not a line of the ASTE format (it names word 9"),
+        ("a.txt", f"{LAMP}####[['lamp', 'negative']]", "['lamp', 'negative'] is not like ['soup',"),
+        ("a.apc", "The $T$ is dim\nlamp\nThe $T$ is loud\nfan\nNegative\n", "line 1: expected three lines"),
+        ("a.csv", f"text,span,label,ordinal\n{LAMP},lamp,neg,1\n", 'too high: "lamp" is in the text 1 times'),
+        ("a.json", [task(choices("Lighting"))], "none of the labels ['Lighting'] is a sentiment"),
+        ("a.json", [task(choices("pos", "neg"), choices("A", "B"))], "which sentiment goes with which category"),
+        ("a.json", [task({"type": "rating", "value": {"rating": 4}})], "--sentiments=4=?"),
         ("a.xlsx", "PK", "not a workbook"),
         ("a.csv", "", "has no labelled rows"),
     ],
@@ -266,7 +385,9 @@ def samples(tmp_path_factory):
 def assert_records_or_faults(labels):
     assert labels.records or (all(labels.source in fault for fault in labels.faults) and labels.faults)
     for record in labels.records if not labels.faults else ():
-        assert all(record.text[span.start : span.end] == span.text for own in record.annotations for span in own.spans)
+        assert all(
+            record.text[span.start : span.end] == span.text for quad in record.annotations for span in quad.spans
+        )
 
 
 @pytest.mark.parametrize("name", LABEL_FORMATS)

@@ -9,7 +9,7 @@ from absa_extract.apps.label_options import LABELS_HELP, add_label_options, labe
 from absa_extract.data.labels.label_studio import labelling_config
 from absa_extract.data.labels.reading import LABEL_FORMATS, describe_all, read_labels, require_sound
 from absa_extract.data.labels.writing import OUTPUT_FORMATS, losses, write_labels
-from absa_extract.data.tables.writers import refuse_to_replace, replacing
+from absa_extract.data.tables.writers import refuse_to_replace, replacing, require_new
 
 logger = logging.getLogger(__name__)
 
@@ -30,8 +30,7 @@ def run(args: argparse.Namespace) -> None:
     config = args.output.with_suffix(".config.xml") if name == "label-studio" else None
     for path in filter(None, (args.output, config)):
         refuse_to_replace(path, args.input)
-        if path.exists() and not args.overwrite:
-            raise ValueError(f"{path} exists. Choose another name, or pass --overwrite.")
+        require_new(path, overwrite=args.overwrite)
 
     labels = read_labels(args.input, replace(label_options(args), keep_scores=True))
     require_sound(labels)

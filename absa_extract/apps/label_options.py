@@ -7,7 +7,7 @@ from absa_extract.data.labels.checking import LabelOptions
 from absa_extract.data.labels.doccano import OFFSET_UNITS
 from absa_extract.data.labels.reading import LABEL_FORMATS
 
-LABELS_HELP = "a table, JSON Lines, a Label Studio or doccano export, SemEval XML, or ACOS, ASTE or ASQP lines"
+LABELS_HELP = "a table, JSON Lines, a Label Studio or doccano export, SemEval XML, or ACOS, ASTE, ASQP or PyABSA lines"
 
 
 def add_label_options(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +17,14 @@ def add_label_options(parser: argparse.ArgumentParser) -> None:
         "--sentiments", type=_mapping, default={}, help="what your own values mean, such as 1=positive,0=negative"
     )
     group.add_argument("--offsets", choices=OFFSET_UNITS, help="of a doccano export (default: the one that fits)")
+    group.add_argument("--skip-faulty", action="store_true", help="go on without the texts that have a fault")
     add_table_options(group)
 
 
 def label_options(args: argparse.Namespace) -> LabelOptions:
-    return LabelOptions(args.format, args.sentiments, args.text_column, args.sheet, args.encoding, args.offsets)
+    return LabelOptions(
+        args.format, args.sentiments, args.text_column, args.sheet, args.encoding, args.offsets, args.skip_faulty
+    )
 
 
 def _mapping(text: str) -> dict[str, str]:

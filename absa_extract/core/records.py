@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
@@ -31,12 +31,13 @@ class Annotation:
     """One sentiment tuple.
 
     Attributes:
-        aspect: `None` when implicit.
+        aspect: `None` when implicit, or when `aspect_labelled` is false.
         opinions: Empty when implicit; `None` when the source does not annotate opinions.
         category: `None` when the source does not annotate categories.
         score: `None` for gold labels.
         evidence: The words that the tuple rests on, where they are not its first opinion: the phrase that states a
             fact, or else the sentence. `None` when the source does not label that phrase.
+        aspect_labelled: False when the source does not annotate aspects, so the text may well name one.
     """
 
     aspect: Span | None
@@ -45,6 +46,7 @@ class Annotation:
     sentiment: str
     score: float | None = None
     evidence: Span | None = None
+    aspect_labelled: bool = field(default=True, kw_only=True)
 
     @property
     def spans(self) -> tuple[Span, ...]:
@@ -80,6 +82,11 @@ def category_name(name: str) -> str:
     return re.sub(r"[\s/-]+", "_", name.strip()).upper()
 
 
+def category_key(name: str) -> str:
+    """Equal for spellings of one category that differ in case or separators, as `food quality` and `FOOD#QUALITY`."""
+    return re.sub(r"[\s#/_-]+", "_", name.strip()).casefold()
+
+
 def quad_to_json(annotation: Annotation) -> dict[str, Any]:
     """Write an annotation with at most one opinion as the quadruple pipeline returns it."""
     return {
@@ -101,17 +108,22 @@ def triplet_to_json(annotation: Annotation) -> dict[str, Any]:
     }
 
 
+def annotation_to_json(annotation: Annotation) -> dict[str, Any]:
+    """A tuple of our JSON Lines. An aspect or opinion that is not labelled has no key."""
+    value = quad_to_json(annotation)
+    if not annotation.aspect_labelled:
+        del value["aspect"]
+    if annotation.opinions is None or len(annotation.opinions) > 1:
+        del value["opinion"]
+    if annotation.opinions and len(annotation.opinions) > 1:
+        value["opinions"] = list(map(_span_to_json, annotation.opinions))
+    return value
+
+
 def record_to_json(record: Record) -> dict[str, Any]:
-    """A line of our JSON Lines. An opinion that is not labelled has no key."""
-    annotations = []
-    for annotation in record.annotations:
-        value = quad_to_json(annotation)
-        if annotation.opinions is None or len(annotation.opinions) > 1:
-            del value["opinion"]
-        if annotation.opinions and len(annotation.opinions) > 1:
-            value["opinions"] = list(map(_span_to_json, annotation.opinions))
-        annotations.append(value)
-    return {"text": record.text, **({"domain": record.domain} if record.domain else {}), "annotations": annotations}
+    """A line of our JSON Lines."""
+    domain = {"domain": record.domain} if record.domain else {}
+    return {"text": record.text, **domain, "annotations": list(map(annotation_to_json, record.annotations))}
 
 
 def _span_to_json(span: Span | None) -> dict[str, Any] | None:
@@ -134,10 +146,8 @@ def annotation_from_json(value: Any, text: str | None = None, *, keep_score: boo
         text: The tuple's text. If it is given, the offsets of the aspect and the opinions must select their strings.
         keep_score: Keep a `score` from 0 to 1. By default the tuple is read as a gold label, which has none.
     """
-    if not isinstance(value, Mapping) or not {"aspect", "sentiment"} <= value.keys():
-        raise ValueError(
-            f'each annotation needs "aspect" (null if implicit) and "sentiment", but found {value!r:.200}.'
-        )
+    if not isinstance(value, Mapping) or "sentiment" not in value:
+        raise ValueError(f'each annotation is an object with a "sentiment", but found {value!r:.200}.')
     sentiment = str(value["sentiment"]).strip().lower()
     if sentiment not in SENTIMENTS:
         raise ValueError(f"unknown sentiment {value['sentiment']!r}. Use one of: {', '.join(SENTIMENTS)}.")
@@ -153,12 +163,13 @@ def annotation_from_json(value: Any, text: str | None = None, *, keep_score: boo
     opinions = None if opinions is None else tuple(span_from_json(span, text) for span in opinions)
     evidence, score = _evidence_from_json(value.get("evidence"), text), value.get("score")
     return Annotation(
-        aspect=None if value["aspect"] is None else span_from_json(value["aspect"], text),
+        aspect=None if value.get("aspect") is None else span_from_json(value["aspect"], text),
         opinions=opinions,
         category=category and category.strip(),
         sentiment=sentiment,
         score=float(score) if keep_score and isinstance(score, Real) and 0 <= float(score) <= 1 else None,
         evidence=None if opinions and evidence == opinions[0] else evidence,
+        aspect_labelled="aspect" in value,
     )
 
 

@@ -4,9 +4,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from absa_extract.core.mentions import find_mentions
 from absa_extract.core.records import Annotation, Span
+from absa_extract.core.words import comparable
 
 _SPACED_WORD = re.compile(r"\S+")
 
@@ -17,6 +19,10 @@ def word_span(text: str, first: int, stop: int) -> Span:
     if stop > len(words):
         raise ValueError(f"it names word {stop - 1} of a text with {len(words)} words, counted from 0")
     return Span.cut(text, words[first].start(), words[stop - 1].end())
+
+
+def without_spaces(text: str) -> str:
+    return "".join(text.split())
 
 
 def trimmed(span: Span) -> Span:
@@ -31,32 +37,64 @@ def place_counting(text: str, annotations: Sequence[Annotation]) -> tuple[list[A
     Of a string that occurs more than once, take the place nearest to the tuple's other spans, or else the first.
 
     Returns:
-        The annotations, and for how many spans there was such a choice.
+        The annotations, and for how many aspects and opinions there was such a choice.
     """
     bare = [span.text for annotation in annotations for span in annotation.spans if not span.placed]
-    evidence = [found.evidence.text for found in annotations if found.evidence and not found.evidence.placed]
-    if not bare and not evidence:
+    evidence = [annotation.evidence for annotation in annotations]
+    strings = list({*bare, *(span.text for span in evidence if span and not span.placed)})
+    if not strings:
         return list(annotations), 0
-    distinct = list({*bare, *evidence})
-    mentions = dict(zip(distinct, find_mentions(text, distinct), strict=True))
-    return [_place(own, mentions) for own in annotations], sum(len(mentions[string]) > 1 for string in bare)
+    mentions = dict(zip(strings, map(_standing_alone, strings, find_mentions(text, strings)), strict=True))
+    placed = [_place(annotation, mentions) for annotation in annotations]
+    return placed, sum(len(mentions[string]) > 1 for string in bare)
+
+
+def _standing_alone(string: str, mentions: list[Span]) -> list[Span]:
+    """`screen` means `touch-screen` only in a text that does not have the word by itself."""
+    if len(mentions) < 2:
+        return mentions
+    words = comparable(string)
+    return [mention for mention in mentions if comparable(mention.text) == words] or mentions
 
 
 def _place(annotation: Annotation, mentions: dict[str, list[Span]]) -> Annotation:
     def choices(span: Span) -> list[Span]:
         return [span] if span.placed else mentions[span.text] or [span]
 
-    def nearest(span: Span, others: list[Span]) -> Span:
-        starts = sorted(other.start for other in others)
+    def nearest(span: Span, partners: list[Span]) -> Span:
+        starts = sorted(partner.start for partner in partners)
 
-        def distance(own: Span) -> int:
-            index = bisect_left(starts, own.start)
-            return min((abs(own.start - start) for start in starts[max(0, index - 1) : index + 1]), default=0)
+        def distance(choice: Span) -> int:
+            index = bisect_left(starts, choice.start)
+            return min((abs(choice.start - start) for start in starts[max(0, index - 1) : index + 1]), default=0)
 
         return min(choices(span), key=distance)
 
-    opinions = annotation.opinions
-    aspect = annotation.aspect and nearest(annotation.aspect, [own for span in opinions or () for own in choices(span)])
-    opinions = opinions and tuple(nearest(span, [aspect] if aspect else []) for span in opinions)
-    evidence = annotation.evidence and nearest(annotation.evidence, [aspect] if aspect else [])
-    return replace(annotation, aspect=aspect, opinions=opinions, evidence=evidence)
+    opinions, evidence = annotation.opinions, annotation.evidence
+    partners = [choice for span in opinions or filter(None, [evidence]) for choice in choices(span)]
+    aspect = annotation.aspect and nearest(annotation.aspect, partners)
+    near_aspect = partial(nearest, partners=[aspect] if aspect else [])
+    return replace(
+        annotation,
+        aspect=aspect,
+        opinions=opinions and tuple(map(near_aspect, opinions)),
+        evidence=evidence and near_aspect(evidence),
+    )
+
+
+def nth_mention(text: str, string: str, ordinal: int) -> Span:
+    """The occurrence that SetFit's `ordinal` names, counted from 0.
+
+    SetFit also counts occurrences inside words, as `tea` in `steak`. If it would land on one, whole words are counted.
+    """
+    [mentions] = find_mentions(text, [string])
+    starts = [match.start() for match in re.finditer(f"(?={re.escape(string)})", text)]
+    for start in starts[ordinal : ordinal + 1]:
+        end = start + len(string)
+        if any(mention.start <= start and end <= mention.end for mention in mentions):
+            return Span.cut(text, start, end)
+    if ordinal >= len(mentions):
+        raise ValueError(
+            f'the ordinal {ordinal}, counted from 0, is too high: "{string:.60}" is in the text {len(mentions)} times.'
+        )
+    return mentions[ordinal]

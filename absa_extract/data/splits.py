@@ -23,13 +23,13 @@ def without(records: Iterable[Record], held_out: Iterable[Record]) -> list[Recor
 
 def sentences_without(records: Iterable[Record], held_out: Iterable[Record]) -> list[Record]:
     """As `without`, for corpora that cut their texts differently: a shared sentence is enough to leave a record out."""
-    seen = {own for record in held_out for own in _fingerprints(record.text)}
+    seen = set().union(*(_fingerprints(record.text) for record in held_out))
     return [record for record in records if seen.isdisjoint(_fingerprints(record.text))]
 
 
 def _fingerprints(text: str) -> set[str]:
     sentences = (sentence.text for sentence in split_record(Record(text)))
-    return {fingerprint(own) for own in (text, *sentences) if any(map(str.isalnum, own))}
+    return {fingerprint(part) for part in (text, *sentences) if any(map(str.isalnum, part))}
 
 
 def split_off_dev(records: Sequence[Record]) -> list[Record]:

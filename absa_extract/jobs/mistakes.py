@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from absa_extract.core.records import Annotation, Record, record_to_json
+from absa_extract.core.records import Annotation, Record, annotation_to_json
 from absa_extract.data.tables.writers import json_line, replacing, write_delimited, write_workbook
 from absa_extract.scoring.error_analysis import Mistake
 
@@ -32,7 +32,7 @@ def _place(mistake: Mistake, gold: Sequence[Record]) -> dict[str, Any]:
 
 def _sides(mistake: Mistake) -> dict[str, Any]:
     return {
-        side: annotation and record_to_json(Record("", (annotation,)))["annotations"][0]
+        side: annotation and annotation_to_json(annotation)
         for side, annotation in zip(_SIDES, (mistake.predicted, mistake.gold), strict=True)
     }
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from absa_extract.core.records import SENTIMENTS, Record, Span
 from absa_extract.data.labels.checking import Labels
-from absa_extract.data.labels.regions import ROLES, Link, Marked, Region, add_marked, from_utf16, marked_up
+from absa_extract.data.labels.regions import ASPECT, ROLES, Link, Marked, Region, add_marked, from_utf16, tuple_regions
 from absa_extract.data.tables.rows import Row, find_text_column, simplified
 
 LOST_RELATIONS = (
@@ -25,10 +25,10 @@ def is_task(cells: Mapping[str, Any]) -> bool:
 
 
 def is_flattened_task(cells: Mapping[str, Any]) -> bool:
-    regions = (own for value in cells.values() if isinstance(value, list) for own in value[:1] if isinstance(own, dict))
+    first_items = (value[0] for value in cells.values() if isinstance(value, list) and value)
     is_ours = not {"aspect", "annotations"}.isdisjoint(map(simplified, cells))
     return ({"annotation_id", "annotator"} <= cells.keys() and not is_ours) or any(
-        {"start", "labels"} <= own.keys() for own in regions
+        isinstance(item, dict) and {"start", "labels"} <= item.keys() for item in first_items
     )
 
 
@@ -50,12 +50,12 @@ def read_tasks(rows: Iterable[Row], labels: Labels) -> None:
 def tasks(records: Iterable[Record]) -> list[dict[str, Any]]:
     """Tuples with scores become predictions, for an annotator to correct. The others become annotations."""
     records = list(records)
-    predicted = any(own.score is not None for record in records for own in record.annotations)
+    predicted = any(annotation.score is not None for record in records for annotation in record.annotations)
     written = []
     for record in records:
         task: dict[str, Any] = {"data": {"text": record.text} | ({"domain": record.domain} if record.domain else {})}
         if predicted:
-            score = mean([own.score or 0 for own in record.annotations] or [0])
+            score = mean([annotation.score or 0 for annotation in record.annotations] or [0])
             task["predictions"] = [{"model_version": "absa_extract", "score": score, "result": _results(record)}]
         else:
             task["annotations"] = [{"result": _results(record)}]
@@ -64,7 +64,7 @@ def tasks(records: Iterable[Record]) -> list[dict[str, Any]]:
 
 
 def labelling_config(records: Iterable[Record]) -> str:
-    categories = sorted({own.category for record in records for own in record.annotations if own.category})
+    categories = sorted(filter(None, {annotation.category for record in records for annotation in record.annotations}))
     view = ElementTree.Element("View")
 
     def control(tag: str, item: str, values: Sequence[str], **attributes: str) -> None:
@@ -83,18 +83,30 @@ def labelling_config(records: Iterable[Record]) -> str:
 
 
 def _results(record: Record) -> list[dict[str, Any]]:
-    marked, results = marked_up(record), []
-    for key, (span, (role, *others)) in marked.regions.items():
-        common = {"id": f"r{key}", "to_name": "text"}
-        results.append(common | {"from_name": "label", "type": "labels", "value": span._asdict() | {"labels": [role]}})
-        for name in others:
-            control = "sentiment" if name in SENTIMENTS else "category"
-            value = span._asdict() | {"choices": [name]}
-            results.append(common | {"from_name": control, "type": "choices", "value": value})
-    return results + [
-        {"type": "relation", "from_id": f"r{one}", "to_id": f"r{other}", "direction": "right", "labels": names}
-        for one, other, names in marked.links
-    ]
+    """Tuples share the region of a linked aspect. Any other region belongs to one tuple, and holds its category."""
+    results: list[dict[str, Any]] = []
+    relations = []
+    aspect_ids: dict[Span, str] = {}
+
+    def add_region(span: Span, role: str, **choices: str | None) -> str:
+        region = {"id": f"r{len(results)}", "to_name": "text"}
+        results.append(region | {"from_name": "label", "type": "labels", "value": span._asdict() | {"labels": [role]}})
+        for control, choice in choices.items():
+            if choice:
+                value = span._asdict() | {"choices": [choice]}
+                results.append(region | {"from_name": control, "type": "choices", "value": value})
+        return region["id"]
+
+    for annotation in record.annotations:
+        for aspect, span, role in tuple_regions(annotation, Span.cut(record.text, 0, len(record.text))):
+            if aspect is None:
+                add_region(span, role, category=annotation.category, sentiment=annotation.sentiment)
+                continue
+            if aspect not in aspect_ids:
+                aspect_ids[aspect] = add_region(aspect, ASPECT)
+            ends = {"from_id": aspect_ids[aspect], "to_id": add_region(span, role, category=annotation.category)}
+            relations.append({"type": "relation", **ends, "direction": "right", "labels": [annotation.sentiment]})
+    return results + relations
 
 
 def _chosen_annotation(task: Mapping[str, Any], labels: Labels) -> Any:
@@ -102,15 +114,17 @@ def _chosen_annotation(task: Mapping[str, Any], labels: Labels) -> Any:
     if not isinstance(task["data"], dict):
         raise TypeError('"data" is not an object')
     given = task.get("annotations") or task.get("completions") or []
-    kept = [own for own in given if not own.get("was_cancelled") and not own.get("skipped")]
+    kept = [answer for answer in given if not answer.get("was_cancelled") and not answer.get("skipped")]
     labels.note("cancelled annotations, left out", len(given) - len(kept))
     labels.note("tasks with several annotations, of which the ground truth or else the latest is used", len(kept) > 1)
     if not kept and labels.options.keep_scores:
-        kept = [own for own in task.get("predictions") or [] if isinstance(own, dict)]
+        kept = [answer for answer in task.get("predictions") or [] if isinstance(answer, dict)]
     labels.note("tasks that nobody has annotated, left out", not kept)
-    return max(
-        reversed(kept), key=lambda own: (bool(own.get("ground_truth")), own.get("updated_at") or ""), default=None
-    )
+
+    def rank(answer: Mapping[str, Any]) -> tuple[bool, str]:
+        return bool(answer.get("ground_truth")), answer.get("updated_at") or ""
+
+    return max(reversed(kept), key=rank, default=None)
 
 
 def _marked(row: Row, results: list[Any], labels: Labels) -> Marked:
@@ -119,18 +133,24 @@ def _marked(row: Row, results: list[Any], labels: Labels) -> Marked:
     only = len(strings) == 1 and not labels.options.text_column
     text = data[strings[0] if only else find_text_column("the task's data", strings, labels.options.text_column)]
     regions: dict[Hashable, Region] = {}
-    links = []
+    links, text_labels = [], []
     for result in results:
         if result["type"] == "relation":
             links.append(Link(str(result["from_id"]), str(result["to_id"]), list(map(str, result.get("labels") or []))))
         elif "start" in (value := result["value"]):
-            names = [*value.get("labels", []), *value.get("choices", [])]
-            names += ["#".join(path) for path in value.get("taxonomy", [])]
             key = str(result.get("id", f"#{len(regions)}"))
-            regions.setdefault(key, Region(_span(text, value, labels), [])).labels.extend(map(str, names))
+            regions.setdefault(key, Region(_span(text, value, labels), [])).labels.extend(_names(value))
+        elif "rating" in value:
+            text_labels.append(str(value["rating"]))
         else:
-            labels.note("answers about a whole text, which are not used")
-    return Marked(row.where, text, regions, links, data.get("domain"))
+            text_labels += _names(value)
+            labels.note("answers that are neither spans nor choices, which are not used", not _names(value))
+    return Marked(row.where, text, regions, links, text_labels, data.get("domain"))
+
+
+def _names(value: Mapping[str, Any]) -> list[str]:
+    paths = ["#".join(path) for path in value.get("taxonomy", [])]
+    return list(map(str, [*value.get("labels", []), *value.get("choices", []), *paths]))
 
 
 def _span(text: str, value: Mapping[str, Any], labels: Labels) -> Span:

@@ -11,7 +11,7 @@ from typing import Any
 
 from absa_extract.core.lines import read_lines
 from absa_extract.core.records import Record, record_to_json
-from absa_extract.data.labels import doccano, label_studio, research
+from absa_extract.data.labels import doccano, label_studio, pyabsa, research
 from absa_extract.data.labels.checking import LabelOptions, Labels
 from absa_extract.data.labels.semeval import read_semeval
 from absa_extract.data.labels.tabular import read_rows
@@ -22,9 +22,10 @@ from absa_extract.data.tables.rows import Row
 logger = logging.getLogger(__name__)
 
 _TABLES = ("jsonl", "json", "csv", "tsv", "excel", "parquet")
-LABEL_FORMATS = (*_TABLES, "label-studio", "doccano", "semeval", *research.PARSERS)
+LABEL_FORMATS = (*_TABLES, "label-studio", "doccano", "semeval", "pyabsa", *research.PARSERS)
 _LINES_TO_TELL_A_FORMAT = 50
 _CATEGORIES_SHOWN = 15
+_SKIPPING = "\nTo go on without the faulty texts, pass --skip-faulty, or skip_faulty=True to load_labels or fine_tune."
 
 
 def read_labels(source: Any, options: LabelOptions | None = None, name: str = "the data") -> Labels:
@@ -39,7 +40,7 @@ def read_labels(source: Any, options: LabelOptions | None = None, name: str = "t
         else:
             _read_memory(source, labels)
     except ValueError as error:
-        labels.faults.append(str(error))
+        labels.refuse(str(error))
     labels.finish()
     return labels
 
@@ -47,21 +48,25 @@ def read_labels(source: Any, options: LabelOptions | None = None, name: str = "t
 def require_sound(*sources: Labels) -> None:
     """Raise one error with every fault of every source."""
     faults = [fault for labels in sources for fault in labels.faults]
-    if faults:
-        raise ValueError(
-            faults[0] if len(faults) == 1 else "\n  ".join([f"{len(faults)} faults in the labels:", *faults])
-        )
+    if not faults:
+        return
+    lines = faults if len(faults) == 1 else [f"{len(faults)} faults in the labels:", *faults]
+    advice = _SKIPPING if all(labels.can_skip_faults for labels in sources if labels.faults) else ""
+    raise ValueError("\n  ".join(lines) + advice)
+
+
+def read_sound(source: Any, options: LabelOptions | None = None, name: str = "the data") -> Labels:
+    """Read a source that has to be free of faults. Its notes are logged."""
+    labels = read_labels(source, options, name)
+    require_sound(labels)
+    for note in labels.note_lines():
+        logger.warning("%s: %s.", labels.source, note)
+    return labels
 
 
 def read_records(source: Any, options: LabelOptions | None = None, name: str = "the data") -> list[Record]:
-    """The records of a sound source. Its notes are logged."""
-    if isinstance(source, list | tuple) and not source:
-        return []
-    labels = read_labels(source, options, name)
-    require_sound(labels)
-    for what, count in labels.notes.items():
-        logger.warning("%s: %d %s.", labels.source, count, what)
-    return labels.records
+    """The records of `read_sound`. An empty list is no fault."""
+    return [] if isinstance(source, list | tuple) and not source else read_sound(source, options, name).records
 
 
 def load_labels(source: Any, **options: Any) -> list[dict[str, Any]]:
@@ -80,36 +85,39 @@ def describe_all(sources: Sequence[Labels]) -> str:
 
 def _describe(labels: Labels) -> str:
     tuples = [annotation for record in labels.records for annotation in record.annotations]
-    categories = Counter(own.category for own in tuples if own.category).most_common()
-    counts = {
-        "sentiments": Counter(own.sentiment for own in tuples).most_common(),
+    categories = Counter(annotation.category for annotation in tuples if annotation.category).most_common()
+    sections = {
+        "sentiments": Counter(annotation.sentiment for annotation in tuples).most_common(),
         f"{len(categories)} categories": categories,
         "implicit": [
-            ("aspects", sum(not own.aspect for own in tuples)),
-            ("opinions", sum(own.opinions == () for own in tuples)),
+            ("aspects", sum(annotation.aspect_labelled and not annotation.aspect for annotation in tuples)),
+            ("opinions", sum(annotation.opinions == () for annotation in tuples)),
         ],
-        "not labelled": [
-            ("opinions", sum(own.opinions is None for own in tuples)),
-            ("categories", sum(own.category is None for own in tuples)),
+        "not labelled, and so not scored": [
+            ("aspects", sum(not annotation.aspect_labelled for annotation in tuples)),
+            ("opinions", sum(annotation.opinions is None for annotation in tuples)),
+            ("categories", sum(annotation.category is None for annotation in tuples)),
         ],
     }
     empty = sum(not record.annotations for record in labels.records)
     lines = [f"{labels.source}: {len(labels.records)} texts, {empty} of them without tuples; {len(tuples)} tuples"]
-    for title, own in counts.items():
-        if shown := [f"{name} {count}" for name, count in own[:_CATEGORIES_SHOWN] if count]:
-            rest = f", and {len(own) - len(shown)} rarer ones" * (len(own) > _CATEGORIES_SHOWN)
+    for title, counts in sections.items():
+        if shown := [f"{name} {count}" for name, count in counts[:_CATEGORIES_SHOWN] if count]:
+            rest = f", and {len(counts) - len(shown)} rarer ones" if len(counts) > _CATEGORIES_SHOWN else ""
             lines.append(f"{title}: {', '.join(shown)}{rest}")
-    return "\n  ".join(lines + [f"{count} {what}" for what, count in labels.notes.items()])
+    return "\n  ".join(lines + labels.note_lines())
 
 
 def _read_file(path: Path, labels: Labels) -> None:
     options, suffix = labels.options, ending(path)
     name = options.format or {".xml": "semeval", ".zip": "doccano"}.get(suffix)
     if name is None and TABLE_FORMATS.get(suffix, "text") in ("text", "tsv"):
-        name = research.line_format(islice(read_lines(path, options.encoding), _LINES_TO_TELL_A_FORMAT))
-        name = name or "tsv"
+        first_lines = list(islice(read_lines(path, options.encoding), _LINES_TO_TELL_A_FORMAT))
+        name = research.line_format(first_lines) or ("pyabsa" if pyabsa.has_markers(first_lines) else "tsv")
     if name == "semeval":
         read_semeval(path, labels)
+    elif name == "pyabsa":
+        pyabsa.read_examples(read_lines(path, options.encoding), labels)
     elif name in research.PARSERS:
         research.read_line_format(read_lines(path, options.encoding), name, labels)
     elif name == "doccano" and suffix == ".zip":
@@ -154,7 +162,7 @@ def _row_in_memory(where: str, row: Any) -> Row:
 def _plain(value: Any) -> Any:
     """A DataFrame holds NumPy values where a file has lists and numbers, and NaN or NA for nothing."""
     if isinstance(value, Mapping):
-        return {name: _plain(own) for name, own in value.items()}
+        return {name: _plain(item) for name, item in value.items()}
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, list | tuple):
         return list(map(_plain, value))

@@ -1,16 +1,29 @@
 """Tuples as annotation tools hold them: labelled regions of the text, and labelled links between regions."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
-from absa_extract.core.records import Record, Span
-from absa_extract.data.labels.checking import Labels
+from absa_extract.core.records import Annotation, Span
+from absa_extract.data.labels.checking import Labels, is_number
 from absa_extract.data.tables.rows import simplified
 
-ASPECT, OPINION, IMPLICIT, ASPECT_ONLY = ROLES = ("aspect", "opinion", "implicit", "aspect only")
+ROLES = ("aspect", "opinion", "evidence", "implicit", "aspect only", "opinion only", "whole text")
+ASPECT, OPINION, EVIDENCE, IMPLICIT, ASPECT_ONLY, OPINION_ONLY, WHOLE_TEXT = ROLES
 _ROLE_SPELLINGS = {simplified(role): role for role in ROLES} | {
     **dict.fromkeys(["aspectterm", "target"], ASPECT),
     **dict.fromkeys(["opinionterm", "opinionword"], OPINION),
+}
+# For a region without a link: the element that it is, and the elements that are then implicit.
+_UNLINKED: dict[str, tuple[str | None, set[str]]] = {
+    ASPECT: ("aspect", {"opinion"}),
+    OPINION: ("opinion", {"aspect"}),
+    EVIDENCE: ("evidence", {"aspect", "opinion"}),
+    IMPLICIT: (None, {"aspect", "opinion"}),
+    ASPECT_ONLY: ("aspect", set()),
+    OPINION_ONLY: ("opinion", set()),
+    WHOLE_TEXT: (None, set()),
 }
 
 
@@ -26,69 +39,70 @@ class Link(NamedTuple):
 
 
 class Marked(NamedTuple):
-    """One text with its regions, by id, and its links."""
+    """One text with its regions by id, its links, the labels of the whole text, and tuples in our JSON shape."""
 
     where: str
     text: str
     regions: dict[Hashable, Region]
     links: list[Link]
+    text_labels: list[str]
     domain: Any = None
+    tuples: Sequence[Mapping[str, Any]] = ()
 
 
 class _Meaning(NamedTuple):
-    role: str | None
+    role: str
     sentiments: list[str]
     categories: list[str]
 
 
 def add_marked(texts: Sequence[Marked], labels: Labels) -> None:
-    """A link is a tuple, and so is a region without one. In a project with no opinion at all, they are unlabelled."""
-    meanings = [{key: _meaning(own.labels, labels) for key, own in marked.regions.items()} for marked in texts]
-    has_opinions = any(own.role in (OPINION, IMPLICIT, ASPECT_ONLY) for text in meanings for own in text.values())
+    """A link is a tuple, and so is a region without one. In a text without regions, its own labels are the tuple."""
+    meanings = [{key: _meaning(region.labels, labels) for key, region in marked.regions.items()} for marked in texts]
+    roles = {meaning.role for by_region in meanings for meaning in by_region.values()}
+    # A project that marks nothing but aspects has not labelled opinions, and the other way round.
+    unlabelled = {"opinion"} if roles == {ASPECT} else {"aspect"} if roles == {OPINION} else set()
     has_links = any(marked.links for marked in texts)
-    for marked, meaning in zip(texts, meanings, strict=True):
-        tuples = [value for link in marked.links for value in _linked(marked, link, meaning, labels)]
-        linked = {key for link in marked.links for key in link[:2]}
+    classifies_texts = not roles and any(marked.text_labels for marked in texts)
+    for marked, by_region in zip(texts, meanings, strict=True):
+        if classifies_texts and not marked.text_labels:
+            labels.note("texts without a label, left out")
+            labels.left_out.add(marked.text)
+            continue
+        tuples = [*marked.tuples, *_of_whole_text(marked, labels, required=classifies_texts)]
+        tuples += [value for link in marked.links for value in _linked(marked, link, by_region, labels)]
+        linked = {key for link in marked.links for key in (link.one, link.other)}
         for key, (span, _) in marked.regions.items():
-            role, sentiments, categories = meaning[key]
             if key in linked:
                 continue
+            role, sentiments, categories = by_region[key]
             if not sentiments:
-                lost = " The export has no relations at all: export it again with them." * (not has_links)
-                labels.fault(marked.where, f'"{span.text:.60}" has no relation and no sentiment.{lost}')
-            spans = {"aspect": span._asdict() if role in (None, ASPECT, ASPECT_ONLY) else None}
-            if has_opinions and role != ASPECT_ONLY:
-                spans["opinion"] = span._asdict() if role == OPINION else None
+                advice = "" if has_links else " The export has no relations at all: export it again with them."
+                labels.fault(marked.where, f'"{span.text:.60}" has no relation and no sentiment.{advice}', marked.text)
+            element, implicit = _UNLINKED[role]
+            spans = dict.fromkeys(implicit - unlabelled) | ({element: span._asdict()} if element else {})
             tuples += _tuples(spans, sentiments, categories)
         labels.add(marked.where, marked.text, [(marked.where, value) for value in tuples], marked.domain)
 
 
-def marked_up(record: Record) -> Marked:
-    """Each tuple gets a region of its own for its category: its opinion, or else its aspect, or else the whole text."""
-    regions: dict[Hashable, Region] = {}
-    aspects: dict[Span, Hashable] = {}
-    links = []
+def tuple_regions(annotation: Annotation, anywhere: Span | None) -> Iterator[tuple[Span | None, Span, str]]:
+    """The regions that show a tuple: for each, the aspect that links to it if there is one, its span and its role.
 
-    def region(span: Span, *labels: str | None) -> Hashable:
-        regions[len(regions)] = Region(span, list(filter(None, labels)))
-        return len(regions) - 1
-
-    for annotation in record.annotations:
-        aspect, category, sentiment = annotation.aspect, annotation.category, annotation.sentiment
-        if not all(span.placed for span in annotation.spans):
-            continue
-        if aspect and not annotation.opinions:
-            region(aspect, ASPECT_ONLY if annotation.opinions is None else ASPECT, category, sentiment)
-        elif not annotation.spans:
-            region(Span.cut(record.text, 0, len(record.text)), IMPLICIT, category, sentiment)
-        for opinion in annotation.opinions or ():
-            if aspect is None:
-                region(opinion, OPINION, category, sentiment)
-                continue
-            if aspect not in aspects:
-                aspects[aspect] = region(aspect, ASPECT)
-            links.append(Link(aspects[aspect], region(opinion, OPINION, category), [sentiment]))
-    return Marked("", record.text, regions, links, record.domain)
+    Args:
+        anywhere: Where to show a tuple that has no span.
+    """
+    aspect, evidence = annotation.aspect, annotation.evidence
+    if not all(span.placed for span in annotation.spans):
+        return
+    if annotation.opinions:
+        role = OPINION if annotation.aspect_labelled else OPINION_ONLY
+        yield from ((aspect, opinion, role) for opinion in annotation.opinions)
+    elif evidence and annotation.aspect_labelled:
+        yield aspect, evidence, EVIDENCE
+    elif aspect:
+        yield None, aspect, ASPECT_ONLY if annotation.opinions is None else ASPECT
+    elif anywhere:
+        yield None, anywhere, IMPLICIT if annotation.aspect_labelled else WHOLE_TEXT
 
 
 def from_utf16(text: str, offset: int) -> int:
@@ -100,7 +114,7 @@ def to_utf16(text: str, offset: int) -> int:
 
 
 def _meaning(names: Iterable[str], labels: Labels) -> _Meaning:
-    """A label is a role, a sentiment, or else a category."""
+    """A label is a role, a sentiment, or else a category. A region without a role is an aspect."""
     role, sentiments, categories = None, [], []
     for name in names:
         if role is None and simplified(name) in _ROLE_SPELLINGS:
@@ -109,28 +123,48 @@ def _meaning(names: Iterable[str], labels: Labels) -> _Meaning:
             sentiments.append(name)
         else:
             categories.append(name)
-    return _Meaning(role, sentiments, categories)
+    return _Meaning(role or ASPECT, sentiments, categories)
+
+
+def _of_whole_text(marked: Marked, labels: Labels, *, required: bool) -> list[dict[str, Any]]:
+    """Tuples without a labelled aspect or opinion. `required` says that the project has no other labels."""
+    names = marked.text_labels
+    sentiments = [name for name in names if labels.is_sentiment(name)] or list(filter(is_number, names))
+    categories = [name for name in names if name not in sentiments]
+    if marked.regions or not (sentiments or required):
+        labels.note("labels of a whole text, which are not used", len(names), marked.where)
+        return []
+    if not sentiments:
+        message = f"none of the labels {names!r:.100} is a sentiment. Add one, or map one with --sentiments."
+        labels.fault(marked.where, message, marked.text)
+    elif len(sentiments) > 1 and len(categories) > 1:
+        message = f"the labels {names!r:.100} do not show which sentiment goes with which category."
+        labels.fault(marked.where, message, marked.text)
+    return _tuples({}, sentiments, categories)
 
 
 def _linked(marked: Marked, link: Link, meanings: Mapping[Hashable, _Meaning], labels: Labels) -> list[dict[str, Any]]:
     """The link's labels come first, then the opinion's, then the aspect's. Its direction does not matter."""
+    fault = partial(labels.fault, marked.where, text=marked.text)
     if link.one not in meanings or link.other not in meanings:
-        labels.fault(marked.where, f"a relation joins {link.one!r:.40} and {link.other!r:.40}, but one is missing.")
+        fault(f"a relation joins {link.one!r:.40} and {link.other!r:.40}, but one is missing.")
         return []
-    aspect, opinion = sorted(link[:2], key=lambda key: meanings[key].role == OPINION)
-    spans = {"aspect": marked.regions[aspect].span._asdict(), "opinion": marked.regions[opinion].span._asdict()}
-    joined = f'the relation between "{spans["aspect"]["text"]:.60}" and "{spans["opinion"]["text"]:.60}"'
-    if meanings[aspect].role == OPINION or meanings[opinion].role != OPINION:
-        labels.fault(marked.where, f'{joined} does not join an aspect and a span labelled "opinion".')
+    aspect, opinion = sorted((link.one, link.other), key=lambda key: meanings[key].role in (OPINION, EVIDENCE))
+    aspect_span, opinion_span = marked.regions[aspect].span, marked.regions[opinion].span
+    relation = f'the relation between "{aspect_span.text:.60}" and "{opinion_span.text:.60}"'
+    if meanings[aspect].role in (OPINION, EVIDENCE) or meanings[opinion].role not in (OPINION, EVIDENCE):
+        fault(f'{relation} does not join an aspect and a span labelled "opinion" or "evidence".')
         return []
-    own = [_meaning(link.labels, labels), meanings[opinion], meanings[aspect]]
-    sentiments = next((meaning.sentiments for meaning in own if meaning.sentiments), [])
+    sources = [_meaning(link.labels, labels), meanings[opinion], meanings[aspect]]
+    sentiments = next((source.sentiments for source in sources if source.sentiments), [])
     if not sentiments:
-        labels.fault(marked.where, f"{joined} has no sentiment, and nor has either span.")
+        fault(f"{relation} has no sentiment, and nor has either span.")
     # A link may be called "describes" in every tuple, so its name is a category only beside its sentiment.
-    named = own if own[0].sentiments else own[1:]
-    return _tuples(spans, sentiments, next((meaning.categories for meaning in named if meaning.categories), []))
+    sources = sources if sources[0].sentiments else sources[1:]
+    spans = {"aspect": aspect_span._asdict(), "opinion": None} | {meanings[opinion].role: opinion_span._asdict()}
+    return _tuples(spans, sentiments, next((source.categories for source in sources if source.categories), []))
 
 
 def _tuples(spans: Mapping[str, Any], sentiments: list[str], categories: Sequence[str | None]) -> list[dict[str, Any]]:
-    return [{**spans, "category": one, "sentiment": other} for one in categories or [None] for other in sentiments]
+    pairs = product(categories or [None], sentiments)
+    return [{**spans, "category": category, "sentiment": sentiment} for category, sentiment in pairs]

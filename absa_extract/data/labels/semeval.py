@@ -1,12 +1,12 @@
-"""The XML of SemEval 2014 to 2016. It has aspects, categories and sentiments, but no opinion spans."""
+"""The XML of SemEval 2014 to 2016, and that of OATS, which adds opinion spans to it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, TreeBuilder, indent, tostring
 from xml.parsers import expat
 
-from absa_extract.core.records import Record
+from absa_extract.core.records import Annotation, Record
 from absa_extract.data.labels.checking import Labels
 
 _LINE = " line"  # no attribute of the file can have this name
@@ -14,18 +14,25 @@ _LINE = " line"  # no attribute of the file can have this name
 
 def read_semeval(path: Path, labels: Labels) -> None:
     root = _parse(path)
-    whole_reviews = [review for review in root.iter("Review") if review.find("Opinions") is not None]
-    for element in whole_reviews or root.iter("sentence"):
+    reviews = [review for review in root.iter("Review") if review.find("Opinions") is not None]
+    if root.find(".//sentence//Opinion") is not None:
+        labels.note("reviews whose own tuples are left out, since their sentences are labelled too", len(reviews))
+        reviews = []
+    has_terms = root.find(".//aspectTerm") is not None
+    for element in reviews or root.iter("sentence"):
+        text = " ".join(part.text or "" for part in element.iter("text"))
         if element.get("OutOfScope", "").upper() == "TRUE":
             labels.note("sentences marked OutOfScope, left out")
+            labels.left_out.add(text)
             continue
-        text = " ".join(own.text or "" for own in element.iter("text"))
-        given = [(own.attrib[_LINE], value) for own, value in _tuples(element, text, labels)]
-        mapped = labels.is_sentiment("conflict")
-        kept = [(where, value) for where, value in given if mapped or value["sentiment"] != "conflict"]
+        given = [*_opinions(element, text), *_terms(element, text, labels, has_terms=has_terms)]
+        skipped = () if labels.is_sentiment("conflict") else ("conflict",)
+        kept = [(where, value) for where, value in given if str(value["sentiment"]).strip().lower() not in skipped]
         labels.note('"conflict" tuples, left out', len(given) - len(kept))
         if kept or not given:
             labels.add(element.attrib[_LINE], text, kept)
+        else:
+            labels.left_out.add(text)
 
 
 def semeval_xml(records: Iterable[Record]) -> str:
@@ -36,15 +43,19 @@ def semeval_xml(records: Iterable[Record]) -> str:
         sentence = SubElement(sentences, "sentence", id=f"{number}:0")
         SubElement(sentence, "text").text = record.text
         opinions = SubElement(sentence, "Opinions")
-        for aspect, category, sentiment in dict.fromkeys(
-            (a.aspect, a.category, a.sentiment) for a in record.annotations
-        ):
-            target, start, end = aspect or ("NULL", 0, 0)
-            fields = {"target": target, "category": category, "polarity": sentiment, "from": start, "to": end}
-            SubElement(opinions, "Opinion", {name: str(own) for name, own in fields.items() if own is not None})
+        for attributes in dict.fromkeys(map(_attributes, record.annotations)):
+            SubElement(opinions, "Opinion", dict(attributes))
     indent(root)
     # A parser would read a bare carriage return as a line feed, and shift the offsets.
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode").replace("\r", "&#13;") + "\n"
+
+
+def _attributes(annotation: Annotation) -> tuple[tuple[str, str], ...]:
+    target, start, end = (annotation.aspect or ("NULL", 0, 0)) if annotation.aspect_labelled else (None, None, None)
+    values = {"target": target, "category": annotation.category, "polarity": annotation.sentiment}
+    return tuple(
+        (name, str(value)) for name, value in (values | {"from": start, "to": end}).items() if value is not None
+    )
 
 
 def _parse(path: Path) -> Element:
@@ -53,8 +64,11 @@ def _parse(path: Path) -> Element:
     def refuse_entity(name: str, *_: Any) -> None:
         raise ValueError(f"it declares the entity {name!r}, which could expand without bound or read other files")
 
+    def start_element(tag: str, attributes: dict[str, str]) -> None:
+        builder.start(tag, attributes | {_LINE: f"line {parser.CurrentLineNumber}"})
+
     parser.EntityDeclHandler = refuse_entity
-    parser.StartElementHandler = lambda tag, own: builder.start(tag, own | {_LINE: f"line {parser.CurrentLineNumber}"})
+    parser.StartElementHandler = start_element
     parser.EndElementHandler = builder.end
     parser.CharacterDataHandler = builder.data
     try:
@@ -65,22 +79,34 @@ def _parse(path: Path) -> Element:
     return builder.close()
 
 
-def _tuples(element: Element, text: str, labels: Labels) -> list[tuple[Element, dict[str, Any]]]:
-    """2014 does not link its categories to its terms. A term gets its sentence's category if there is only one."""
+def _opinions(element: Element, text: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The tuples of the layouts since 2015. A span that has no attribute is not labelled."""
+    for opinion in element.iter("Opinion"):
+        value = {"category": opinion.get("category"), "sentiment": opinion.get("polarity")}
+        for role, attribute in (("aspect", "target"), ("opinion", "opinion_phrase")):
+            if attribute in opinion.attrib:
+                value[role] = _span(opinion, attribute, text)
+        yield opinion.attrib[_LINE], value
+
+
+def _terms(element: Element, text: str, labels: Labels, *, has_terms: bool) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The tuples of 2014's layout, which does not link its categories to its terms."""
     terms, categories = list(element.iter("aspectTerm")), list(element.iter("aspectCategory"))
-    shared = categories[0].get("category") if len(categories) == 1 else None
-    labels.note("categories that no term is linked to, left out", len(categories) * bool(terms and not shared))
-    return [
-        (own, {"aspect": _target(own, text), "category": own.get("category", shared), "sentiment": own.get("polarity")})
-        for own in [*element.iter("Opinion"), *(terms or categories)]
-    ]
+    only_category = categories[0].get("category") if len(categories) == 1 else None
+    labels.note("categories that no term is linked to, left out", len(categories) if terms and not only_category else 0)
+    for tagged in terms or categories:
+        value = {"category": tagged.get("category", only_category), "sentiment": tagged.get("polarity")}
+        yield tagged.attrib[_LINE], (value | {"aspect": _span(tagged, "term", text)} if has_terms else value)
 
 
-def _target(element: Element, text: str) -> Any:
-    stated, start, end = element.get("target", element.get("term", "NULL")), element.get("from"), element.get("to")
-    if stated == "NULL":
+def _span(element: Element, attribute: str, text: str) -> Any:
+    """SemEval has the aspect's offsets in `from` and `to`. OATS has `target_from`, `opinion_phrase_from` and so on."""
+    stated = element.get(attribute, "")
+    if stated.strip() in ("", "NULL"):
         return None
-    if not (start and end and start.isdecimal() and end.isdecimal() and len(start + end) < 20):
+    prefix = f"{attribute}_" if attribute == "opinion_phrase" or f"{attribute}_from" in element.attrib else ""
+    start, end = element.get(f"{prefix}from", ""), element.get(f"{prefix}to", "")
+    if not (start.isdecimal() and end.isdecimal() and len(start + end) < 20):
         return stated
     found = text[int(start) : int(end)]
     return {"text": found if found.casefold() == stated.casefold() else stated, "start": int(start), "end": int(end)}

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
-from absa_extract.core.records import Record
 from absa_extract.data.labels.checking import Labels
+from absa_extract.data.spans import nth_mention
 from absa_extract.data.tables.rows import Row, find_text_column, simplified
 
 UNLABELLED = "?"
@@ -28,119 +29,135 @@ _NAMES = {
     "evidence": ("evidence",),
     "evidence_start": ("evidencestart",),
     "evidence_end": ("evidenceend",),
+    "ordinal": ("ordinal",),
     "tuples": ("annotations", "labels", "tuples"),
     "score": ("score",),
     "domain": ("domain",),
     "row": ("row",),
 }
+_SPANS = ("aspect", "opinion", "evidence")
 _IMPLICIT = ("null", "implicit", "none", "n/a", "-")
+_SCORE = re.compile(r"[01](\.\d+)?")
 _OFFSETS = re.compile(r"[\[(]?\s*(-?\d{1,9})\s*[,:-]\s*(-?\d{1,9})\s*[\])]?")
+
+
+class _Text(NamedTuple):
+    """The arguments of `Labels.add`."""
+
+    where: str
+    text: Any
+    tuples: list[tuple[str, Mapping[str, Any]]]
+    domain: Any
 
 
 def read_rows(rows: Iterable[Row], labels: Labels) -> None:
     """Rows with the same text, and the same `row` and `domain` if there are such columns, make one record."""
-    texts: dict[object, tuple[str, Any, list[Any], Any]] = {}
-    for row in rows:
-        if row.fault:
-            labels.fault(row.where, row.fault)
-            continue
+    texts: dict[object, _Text] = {}
+    unused: dict[Any, None] = {}
+    for where, cells, fault in rows:
+        text = None
         try:
-            column = find_text_column("the row", list(row.cells), labels.options.text_column)
+            if fault:
+                raise ValueError(fault)
+            column = find_text_column("the row", list(cells), labels.options.text_column)
+            text, fields = "" if cells[column] is None else cells[column], _fields(cells)
+            is_listed = isinstance(fields.get("tuples"), list | tuple)
+            if is_listed or ("tuples" in fields and "sentiment" not in fields):
+                texts[where] = _Text(where, text, [(where, value) for value in _listed(fields)], fields.get("domain"))
+                unused |= dict.fromkeys(name for value in fields["tuples"] for name in _unknown_names(value))
+            elif "sentiment" in fields:
+                text = str(text)
+                unused |= dict.fromkeys(name for name in _unknown_names(cells) if name != column)
+                key = (text, str(fields.get("row")), str(fields.get("domain")))
+                tuples = texts.setdefault(key, _Text(where, text, [], fields.get("domain"))).tuples
+                tuples += [(where, value) for value in _flat_tuple(text, fields, labels, where)]
+            else:
+                names = ", ".join(f"{name!r:.40}" for name in list(cells)[:50])
+                message = f"there is neither a sentiment column nor a list of annotations among {names}."
+                if not texts:
+                    return labels.refuse(f"{labels.source}, {where}: {message}")
+                raise ValueError(message)
         except ValueError as error:
-            labels.fault(row.where, str(error))
-            continue
-        text, fields = row.cells[column], _fields(row.cells)
-        if "tuples" in fields and not ("sentiment" in fields and not isinstance(fields["tuples"], list | tuple)):
-            texts[row.where] = (
-                row.where,
-                "" if text is None else text,
-                _listed(row, fields, labels),
-                fields.get("domain"),
-            )
-            continue
-        if "sentiment" not in fields:
-            raise ValueError(
-                f"{labels.source}, {row.where}: there is neither a sentiment column nor a list of annotations among "
-                f"{', '.join(f'{name!r:.40}' for name in list(row.cells)[:50])}."
-            )
-        if not texts and (unused := [name for name in row.cells if name != column and not _fields({name: None})]):
-            labels.note(f"columns that are not used: {', '.join(map(str, unused[:20]))}", len(unused))
-        text = "" if text is None else str(text)
-        key = (text, str(fields.get("row")), str(fields.get("domain")))
-        own = texts.setdefault(key, (row.where, text, [], fields.get("domain") or None))
-        own[2].extend((row.where, value) for value in _flat_tuple(text, fields))
-    for where, text, tuples, domain in texts.values():
-        labels.add(where, text, tuples, domain)
+            labels.fault(where, str(error), text if isinstance(text, str) else None)
+    labels.note(f"columns that are not used: {', '.join(f'{name!s:.40}' for name in list(unused)[:20])}", len(unused))
+    for labelled in texts.values():
+        labels.add(*labelled)
+    return None
 
 
 def tuple_rows(annotations: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
     """The `TUPLE_COLUMNS` of tuples in our JSON shape: one row for each opinion."""
     for value in annotations:
-        opinions = value.get("opinions") or [value.get("opinion")]
-        for opinion in opinions:
+        for opinion in value.get("opinions") or [value.get("opinion")]:
             row = {"category": value.get("category"), "sentiment": value["sentiment"]}
-            for role, span in (("aspect", value["aspect"]), ("opinion", opinion), ("evidence", value.get("evidence"))):
+            for role, span in zip(_SPANS, (value.get("aspect"), opinion, value.get("evidence")), strict=True):
                 row |= {f"{role}_{end}": span and span[end] for end in ("start", "end")} | {role: span and span["text"]}
+            if "aspect" not in value:
+                row["aspect"] = UNLABELLED
             if not value.keys() & {"opinion", "opinions"}:
                 row["opinion"] = UNLABELLED
             yield {name: row[name] for name in TUPLE_COLUMNS}
 
 
 def has_label_columns(columns: Iterable[Any]) -> bool:
-    return bool(_fields(dict.fromkeys(columns)).keys() & {"tuples", "aspect"})
+    fields = _columns(tuple(columns)).keys()
+    return bool(fields & {"tuples", "aspect"}) or fields >= {"category", "sentiment"}
 
 
-def has_domains(records: Iterable[Record]) -> bool:
-    return any(record.domain for record in records)
+@lru_cache(maxsize=64)
+def _columns(names: tuple[Any, ...]) -> dict[str, Any]:
+    """The column of each field that we know. Of two names for one field, the one listed first wins."""
+    by_spelling = {simplified(name): name for name in names}
+    found = {field: [name for name in spellings if name in by_spelling] for field, spellings in _NAMES.items()}
+    return {field: by_spelling[spellings[0]] for field, spellings in found.items() if spellings}
 
 
 def _fields(cells: Mapping[Any, Any]) -> dict[str, Any]:
-    """The cells that we know, under our names. Of two names for one thing, the one listed first wins."""
-    by_name = {simplified(name): value for name, value in cells.items()}
-    found = {field: [name for name in names if name in by_name] for field, names in _NAMES.items()}
-    return {field: by_name[names[0]] for field, names in found.items() if names}
+    return {field: cells[column] for field, column in _columns(tuple(cells)).items()}
 
 
-def _listed(row: Row, fields: Mapping[str, Any], labels: Labels) -> list[tuple[str, Mapping[str, Any]]]:
+def _unknown_names(cells: Mapping[Any, Any]) -> list[Any]:
+    known = _columns(tuple(cells)).values()
+    return [name for name in cells if name not in known]
+
+
+def _listed(fields: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     if not isinstance(fields["tuples"], list | tuple):
-        labels.fault(
-            row.where, f'"annotations" is a list, not {fields["tuples"]!r:.200}. Use [] for a text with no tuples.'
-        )
-        return []
-    tuples: list[tuple[str, Mapping[str, Any]]] = []
+        raise ValueError(f'"annotations" is a list, not {fields["tuples"]!r:.200}. Use [] for a text with no tuples.')
     for value in fields["tuples"]:
-        if isinstance(value, Mapping) and "aspect" in (own := _fields(value)):
-            own |= {role: _span("", own, role) for role in ("aspect", "opinion", "evidence") if f"{role}_start" in own}
-            tuples.append((row.where, own))
-        else:
-            labels.fault(row.where, f'each annotation needs "aspect" (null if implicit), but found {value!r:.200}.')
-    return tuples
+        if not isinstance(value, Mapping):
+            raise ValueError(f'each annotation is an object with a "sentiment", but found {value!r:.200}.')
+        elements = _fields(value)
+        yield elements | {role: _span("", elements, role) for role in _SPANS if f"{role}_start" in elements}
 
 
-def _flat_tuple(text: str, fields: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+def _flat_tuple(text: str, cells: Mapping[str, Any], labels: Labels, where: str) -> Iterator[dict[str, Any]]:
     """Nothing for a row with a text alone, which marks the text as free of opinion."""
-    fields = {name: _cell(value) for name, value in fields.items()}
+    fields = {name: None if isinstance(cell, str) and not cell.strip() else cell for name, cell in cells.items()}
     if not isinstance(fields.get("opinions", []), list | tuple):
         fields.setdefault("opinion", fields.pop("opinions"))
-    value: dict[str, Any] = {
-        name: fields[name] for name in ("category", "sentiment", "opinions", "score") if name in fields
-    }
-    value["aspect"] = _span(text, fields, "aspect")
-    if fields.keys() & {"opinion", "opinion_start"} and (
-        fields.get("opinion") != UNLABELLED or fields.get("opinion_start") is not None
-    ):
-        value["opinion"] = _span(text, fields, "opinion")
-    if isinstance(score := value.get("score"), str) and re.fullmatch(r"[01](\.\d+)?", score):
-        value["score"] = float(score)
-    if any(own is not None for name, own in value.items() if name != "score"):
-        yield value | {"evidence": _span(text, fields, "evidence")}
-
-
-def _cell(value: Any) -> Any:
-    return value if not isinstance(value, str) or value.strip() else None
+    value: dict[str, Any] = {name: fields[name] for name in ("category", "sentiment", "opinions") if name in fields}
+    for role in _SPANS:
+        has_offsets = fields.get(f"{role}_start") is not None
+        if fields.keys() & {role, f"{role}_start"} and (fields.get(role) != UNLABELLED or has_offsets):
+            value[role] = _span(text, fields, role)
+    if "score" in fields:  # `extract` wrote this table, so an empty cell that has offsets was cleared by hand
+        cleared = [role for role in _SPANS if role in fields and fields[role] is None and value[role]]
+        labels.note("empty cells that still have offsets, read as implicit", len(cleared), where)
+        if "opinion" in cleared and value.get("evidence") == value["opinion"]:
+            cleared.append("evidence")
+        value |= dict.fromkeys(cleared)
+    if isinstance(value.get("aspect"), str) and (ordinal := _index(fields.get("ordinal"))) is not None:
+        if not isinstance(ordinal, int) or ordinal < 0:
+            raise ValueError(f"the ordinal is a whole number from 0, not {ordinal!r:.60}.")
+        value["aspect"] = nth_mention(text, value["aspect"].strip(), ordinal)._asdict()
+    if any(element is not None for name, element in value.items() if name != "evidence"):
+        score = fields.get("score")
+        yield value | {"score": float(score) if isinstance(score, str) and _SCORE.fullmatch(score) else score}
 
 
 def _span(text: str, fields: Mapping[str, Any], role: str) -> Any:
+    """A cell holds a string, offsets such as `4:8`, or a word for implicit. A string of the text is always a string."""
     string, start, end = fields.get(role), _index(fields.get(f"{role}_start")), _index(fields.get(f"{role}_end"))
     if isinstance(string, Real):
         string = str(string)

@@ -92,6 +92,12 @@ class AgfProcessor:
 
     def examples(self, records: Sequence[Record]) -> list[AgfExample]:
         """One example per window. AGF has no implicit aspects, so tuples with one are left out."""
+        for record in records:
+            if not all(annotation.aspect_labelled for annotation in record.annotations):
+                raise ValueError(
+                    f"AGF learns from labelled aspects, and a tuple of {record.text!r:.80} has none. Label the "
+                    "aspects, or train an iACOS model, such as with --recipe fine-tune."
+                )
         grouped = [
             Record(record.text, tuple(group_by_aspect(triplet for triplet in record.annotations if triplet.aspect)))
             for record in records
