@@ -31,19 +31,19 @@ def quads(*rows):
     ],
 )
 def test_each_kind_of_mistake(predicted, kinds):
-    assert [own.kind for own in analyse(quads(WINE, SOUP), quads(WINE, *predicted), "acos")[1]] == kinds
+    assert [mistake.kind for mistake in analyse(quads(WINE, SOUP), quads(WINE, *predicted), "acos")[1]] == kinds
 
 
 def test_scores_by_element_and_category():
     scores, _ = analyse(quads(WINE, SOUP), quads(WINE, ("soup", "was cold", "FOOD", "negative")), "acos")
-    assert {name: own["f1"] for name, own in scores["elements"].items()} == {
+    assert {name: rates["f1"] for name, rates in scores["elements"].items()} == {
         "aspect": 1,
         "opinion": 0.5,
         "pair": 0.5,
         "category": 1,
         "sentiment": 1,
     }
-    assert {name: own["f1"] for name, own in scores["categories"].items()} == {"DRINKS": 1, "FOOD": 0}
+    assert {name: rates["f1"] for name, rates in scores["categories"].items()} == {"DRINKS": 1, "FOOD": 0}
 
 
 spans = st.sampled_from([None, "wine", "wine list", "soup", "cold"])
@@ -53,8 +53,8 @@ rows = st.lists(st.tuples(spans, spans, st.sampled_from("AB"), st.sampled_from([
 @given(rows, rows, st.sampled_from(["acos", "asmote", "aste"]))
 def test_every_wrong_and_every_missed_tuple_is_listed_once(gold, predicted, task):
     counts, (_, mistakes) = score(quads(*gold), quads(*predicted), task), analyse(quads(*gold), quads(*predicted), task)
-    assert sum(bool(own.predicted) for own in mistakes) == counts["predicted"] - counts["correct"]
-    assert sum(bool(own.gold) for own in mistakes) == counts["gold"] - counts["correct"]
+    assert sum(bool(mistake.predicted) for mistake in mistakes) == counts["predicted"] - counts["correct"]
+    assert sum(bool(mistake.gold) for mistake in mistakes) == counts["gold"] - counts["correct"]
 
 
 def test_the_command_writes_the_mistakes(command, tmp_path):
@@ -65,4 +65,5 @@ def test_the_command_writes_the_mistakes(command, tmp_path):
     assert "1 sentiment, 0 category" in command("evaluate", *files, "--errors", tmp_path / "errors.csv")
     [row] = csv.DictReader((tmp_path / "errors.csv").read_text(encoding="utf-8-sig").splitlines())
     assert (row["kind"], row["text"], row["gold_sentiment"]) == ("sentiment", "'=soup is cold", "negative")
+    assert "--overwrite" in command("evaluate", *files, "--errors", tmp_path / "errors.csv", fails=True)
     assert "replace the input" in command("evaluate", *files, "--errors", tmp_path / "gold.jsonl", fails=True)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import evaluate
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ import absa_extract
 from absa_extract.core.records import SENTIMENTS, Annotation, Record, Span, quad_to_json, triplet_to_json
 from absa_extract.core.triplets import group_by_aspect
 from absa_extract.hf import metric
-from absa_extract.scoring.scorer import score
+from absa_extract.scoring.scorer import score, verdicts
 from absa_extract.scoring.tasks import score_on_gold_aspects
 
 TEA, TEA_AGAIN, WEAK, COLD = Span("tea", 4, 7), Span("Tea", 30, 33), Span("weak", 11, 15), Span("cold", 20, 24)
@@ -64,6 +66,24 @@ def test_subsets_go_by_each_tuples_own_kind():
 def test_what_the_gold_does_not_annotate_is_not_judged():
     assert score([[quad(opinions=None, category=None)]], [[quad()]])["f1"] == 1
     assert score([[quad(opinions=(), category=None)]], [[quad()]])["f1"] == 0
+
+
+def test_aspects_that_are_not_labelled_are_not_judged_and_are_counted():
+    gold = [[Annotation(None, None, "DRINKS#QUALITY", "negative", aspect_labelled=False)], []]
+    scores = score(gold, [[quad(), quad(TEA_AGAIN)], [quad(), quad(TEA_AGAIN)]])
+    assert (scores["correct"], scores["predicted"], scores["not_labelled"]) == (1, 2, {"aspect": 2, "opinion": 2})
+    assert not any(subset["gold"] for subset in scores["subsets"].values())
+    assert score([gold[0], [quad()]], [[quad()], [quad()]], "atsa")["f1"] == 1
+
+
+def test_categories_match_whatever_their_case_and_separators():
+    assert score([[quad(category="FOOD#STYLE_OPTIONS")]], [[quad(category="food style_options")]])["f1"] == 1
+    assert score([[quad(category="C#")]], [[quad(category="C")]])["f1"] == 0
+
+
+def test_predictions_that_differ_only_in_evidence_count_once_with_their_best_score():
+    found = [replace(quad(None, (), score=value), evidence=span) for value, span in ((0.9, WEAK), (0.4, COLD))]
+    assert verdicts([[quad(None, ())]], [found], "acos") == [(found[0], True)]
 
 
 def test_asmote_needs_the_whole_opinion_set_and_aste_does_not():

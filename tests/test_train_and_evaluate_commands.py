@@ -147,3 +147,42 @@ def test_predictions_must_pair_up_with_the_gold(command, tmp_path):
     for rows, message in ((tiny.ROWS[:3], "has 3 rows and the gold has 11"), (tiny.ROWS[::-1], "row 1: the text is")):
         path = write_rows(tmp_path / "predictions.jsonl", rows)
         assert message in command("evaluate", "--predictions", path, "--gold", tiny.LABELS, fails=True)
+
+
+@pytest.mark.parametrize("name", ["asqp", "acos"])
+def test_the_gold_in_a_research_format_scores_100(command, tmp_path, name):
+    text = "Weak tea,  then more tea."
+    quad = {"aspect": {"text": "tea", "start": 21, "end": 24}, "opinion": "Weak", "sentiment": "negative"}
+    gold = write_rows(tmp_path / "gold.jsonl", [{"text": text, "annotations": [quad | {"category": "DRINKS#QUALITY"}]}])
+    found = tmp_path / "found.txt"
+    command("convert", gold, "--to", name, "-o", found)
+    found.write_text(found.read_text().replace("DRINKS#QUALITY", "drinks quality"))
+    scores = json.loads(command("evaluate", "--predictions", found, "--gold", gold, "--json"))
+    assert (scores["f1"], scores["match"]) == (1, "strings")
+
+
+def test_files_that_share_no_category_are_refused(command, tmp_path):
+    rows = [row | {"annotations": [quad | {"category": "misc"} for quad in row["annotations"]]} for row in tiny.ROWS]
+    files = ["--predictions", write_rows(tmp_path / "found.jsonl", rows), "--gold", tiny.LABELS]
+    assert "share no category" in command("evaluate", *files, fails=True)
+    assert json.loads(command("evaluate", *files, "--task", "aste", "--json"))["f1"] == 1
+
+
+def test_a_task_that_judges_no_gold_tuple_is_refused(command, tmp_path):
+    gold = write_rows(tmp_path / "gold.jsonl", [{"text": "Weak tea.", "sentiment": "negative"}])
+    files = ["--predictions", gold, "--gold", gold]
+    assert "judges none" in command("evaluate", *files, "--task", "atsa", fails=True)
+    assert "not scored: the aspect in 1 texts" in command("evaluate", *files)
+
+
+def test_predictions_for_a_skipped_text_are_not_scored(command, tmp_path):
+    faulty = tiny.ROWS[0] | {"annotations": [{"aspect": "rug", "sentiment": "positive"}]}
+    files = ["--predictions", tiny.LABELS, "--gold", write_rows(tmp_path / "gold.jsonl", [faulty, *tiny.ROWS[1:]])]
+    scores = json.loads(command("evaluate", *files, "--skip-faulty", "--json"))
+    assert (scores["f1"], scores["gold"]) == (1, 13)
+
+
+def test_agf_refuses_labels_without_aspects(train, tmp_path):
+    rows = [{"text": text, "sentiment": "negative"} for text in tiny.TEXTS]
+    message = train("--recipe", "agf-t-bf", labels=write_rows(tmp_path / "labels.jsonl", rows), fails=True)
+    assert "AGF learns from labelled aspects" in message

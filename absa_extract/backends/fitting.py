@@ -15,7 +15,7 @@ from absa_extract.core.records import Record
 from absa_extract.core.sentences import split_record
 from absa_extract.models.base import AbsaModel
 from absa_extract.scoring.scorer import f1
-from absa_extract.scoring.tasks import as_task, task_for
+from absa_extract.scoring.tasks import as_task, pools_categories, task_for
 
 EXPORT_PRECISIONS = ("auto", "int8", "float32")
 _CALIBRATION_SENTENCES = 300
@@ -36,7 +36,7 @@ def fit_fast_path(
         `f1` and `torch_f1`. The last one was kept.
     """
     task, gold = task_for(model.task, records), [record.annotations for record in records]
-    options = Options(pool_categories=any(gold) and not any(own.category for row in gold for own in row))
+    options = Options(pool_categories=pools_categories(records, task))
 
     def tuples(backend: Backend) -> Sequence[Any]:
         return Extractor(model.make_processor(tokenizer), backend).predict_records(records, options)

@@ -37,17 +37,16 @@ def _by_element(expected: Items, found: Items) -> dict[str, Any]:
     views: dict[str, Callable[[Item], Sequence[Hashable]]] = {
         "aspect": lambda item: [item.aspect],
         "opinion": _opinions,
-        "pair": lambda item: [(item.aspect, own) for own in _opinions(item) if own],
+        "pair": lambda item: [(item.aspect, opinion) for opinion in _opinions(item) if opinion],
         "category": lambda item: [item.category],
         "sentiment": lambda item: [(item.aspect, item.sentiment)],
     }
-    scores = {
-        name: rates(
-            *({(item.text_index, own) for item in items for own in view(item) if own} for items in (expected, found))
-        )
-        for name, view in views.items()
-    }
-    return {name: own for name, own in scores.items() if own["gold"]}
+
+    def values(items: Items, element: str) -> set[tuple[int, Hashable]]:
+        return {(item.text_index, value) for item in items for value in views[element](item) if value}
+
+    scores = {element: rates(values(expected, element), values(found, element)) for element in views}
+    return {element: figures for element, figures in scores.items() if figures["gold"]}
 
 
 def _by_category(expected: Items, found: Items) -> dict[str, Any]:
@@ -67,44 +66,50 @@ def _mistakes(index: int, expected: Items, found: Items) -> Iterator[Mistake]:
     """Each wrong tuple takes the missed one that it is closest to, in the order of `KINDS`."""
     missed = [item for item in expected if item not in found]
     wrong = [item for item in found if item not in expected]
-    aspects, opinions = {item.aspect for item in expected}, {own for item in expected for own in _opinions(item)}
+    aspects = {item.aspect for item in expected}
+    opinions = {None, *(opinion for item in expected for opinion in _opinions(item))}
+    pairs = {(item.aspect, item.opinion) for item in expected}
 
-    def is_mispaired(ours: Item) -> bool:
-        known = (ours.aspect is None or ours.aspect in aspects) and set(_opinions(ours)) <= opinions | {None}
-        return known and bool(ours.aspect or ours.opinion) and not any(_same_spans(ours, own) for own in expected)
+    def is_mispaired(predicted: Item) -> bool:
+        known = (predicted.aspect is None or predicted.aspect in aspects) and set(_opinions(predicted)) <= opinions
+        return (
+            known and bool(predicted.aspect or predicted.opinion) and (predicted.aspect, predicted.opinion) not in pairs
+        )
 
     tests: dict[str, Callable[[Item, Item], bool]] = {
-        "sentiment": lambda ours, theirs: _same_spans(ours, theirs) and ours.category == theirs.category,
+        "sentiment": lambda predicted, gold: _same_spans(predicted, gold) and predicted.category == gold.category,
         "category": _same_spans,
-        "span boundary": lambda ours, theirs: _overlap(ours.aspect, theirs.aspect) and _opinions_overlap(ours, theirs),
-        "pairing": lambda ours, theirs: (
-            is_mispaired(ours)
-            and (ours.aspect == theirs.aspect is not None or ours.opinion == theirs.opinion is not None)
+        "span boundary": lambda predicted, gold: (
+            _overlap(predicted.aspect, gold.aspect) and _opinions_overlap(predicted, gold)
+        ),
+        "pairing": lambda predicted, gold: (
+            is_mispaired(predicted)
+            and (predicted.aspect == gold.aspect is not None or predicted.opinion == gold.opinion is not None)
         ),
     }
     for kind, test in tests.items():
-        for ours in list(wrong):
-            if theirs := next((own for own in missed if test(ours, own)), None):
-                wrong.remove(ours)
-                missed.remove(theirs)
-                yield Mistake(index, kind, found[ours], expected[theirs])
-    for ours in wrong:
-        crossed = ours.aspect and ours.opinion and is_mispaired(ours)
-        yield Mistake(index, "pairing" if crossed else "spurious", found[ours], None)
-    yield from (Mistake(index, "missed", None, expected[theirs]) for theirs in missed)
+        for predicted in list(wrong):
+            if gold := next((item for item in missed if test(predicted, item)), None):
+                wrong.remove(predicted)
+                missed.remove(gold)
+                yield Mistake(index, kind, found[predicted], expected[gold])
+    for predicted in wrong:
+        crossed = predicted.aspect and predicted.opinion and is_mispaired(predicted)
+        yield Mistake(index, "pairing" if crossed else "spurious", found[predicted], None)
+    yield from (Mistake(index, "missed", None, expected[gold]) for gold in missed)
 
 
 def _opinions(item: Item) -> list[Hashable]:
     return list(item.opinion) if isinstance(item.opinion, frozenset) else [item.opinion]
 
 
-def _same_spans(ours: Item, theirs: Item) -> bool:
-    return (ours.aspect, ours.opinion) == (theirs.aspect, theirs.opinion)
+def _same_spans(predicted: Item, gold: Item) -> bool:
+    return (predicted.aspect, predicted.opinion) == (gold.aspect, gold.opinion)
 
 
-def _opinions_overlap(ours: Item, theirs: Item) -> bool:
+def _opinions_overlap(predicted: Item, gold: Item) -> bool:
     """Every opinion of each overlaps one of the other's."""
-    sides = (_opinions(ours), _opinions(theirs))
+    sides = (_opinions(predicted), _opinions(gold))
     return all(any(_overlap(one, other) for other in others) for ones, others in (sides, sides[::-1]) for one in ones)
 
 

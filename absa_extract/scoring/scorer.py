@@ -1,9 +1,11 @@
 """The one scorer: each text's tuples are a set, a match is exact, and the average is micro."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
+from itertools import chain
 from typing import Any, NamedTuple
 
-from absa_extract.core.records import Annotation, Span, category_name
+from absa_extract.core.records import Annotation, Span, category_key
 from absa_extract.core.words import comparable
 
 Annotations = Sequence[Sequence[Annotation]]  # one sequence per text
@@ -16,6 +18,7 @@ class _Task(NamedTuple):
     """Which elements a task compares. `opinions` is "each" (one item per opinion), "all" (as a set) or "none"."""
 
     opinions: str
+    aspect: bool = True
     category: bool = False
     sentiment: bool = True
     implicit_aspects: bool = False
@@ -51,15 +54,20 @@ def score(gold: Annotations, predicted: Annotations, task: str = "acos") -> dict
     Returns:
         `precision`, `recall` and `f1` in [0, 1] with the counts `correct`, `predicted` and `gold`, by
         offsets; the same by strings as `string_…`; and for "acos", each of the four `subsets`.
-        If any span has no offsets, everything is by strings. `match` says which.
+        If any span has no offsets, everything is by strings. `match` says which. `not_labelled` counts, for each
+        element of the task, the texts whose gold lacks it.
     """
-    strict, by_strings = (judged(gold, predicted, task, by_strings=own) for own in (False, True))
+    strict, by_strings = judged(gold, predicted, task), judged(gold, predicted, task, by_strings=True)
     scores: dict[str, Any] = rates(*map(set, strict))
     scores |= {"task": task, "match": "offsets" if _all_placed(gold, predicted) else "strings"}
     scores |= {f"string_{name}": value for name, value in rates(*map(set, by_strings)).items()}
+    lacking = _unlabelled(gold, TASKS[task])
+    scores["not_labelled"] = dict(sorted(Counter(chain.from_iterable(lacking)).items()))
     if task == "acos":
+        # A tuple is neither explicit nor implicit where its spans are not judged.
+        with_spans = [[item for item in items if lacking[item.text_index] <= {"category"}] for items in strict]
         scores["subsets"] = {
-            name: rates(*({item for item in items if _explicit(item) == kind} for items in strict))
+            name: rates(*({item for item in items if _explicit(item) == kind} for items in with_spans))
             for name, kind in SUBSETS.items()
         }
     return scores
@@ -86,7 +94,7 @@ def judged(gold: Annotations, predicted: Annotations, task: str, *, by_strings: 
     def key(span: Span) -> Hashable:
         return (span.start, span.end) if by_offsets else comparable(span.text)
 
-    rules = _as_annotated(task, gold)
+    rules = _rules_by_text(task, gold)
     return _distinct(_items(gold, rules, key)), _distinct(_items(predicted, rules, key))
 
 
@@ -115,48 +123,65 @@ def _all_placed(gold: Annotations, predicted: Annotations) -> bool:
     return all(span.placed for row in (*gold, *predicted) for annotation in row for span in annotation.spans)
 
 
-def _as_annotated(task: str, gold: Annotations) -> list[_Task]:
-    """For each text, leave out what its gold does not annotate, since no prediction of that could be judged."""
-    everything = [annotation for row in gold for annotation in row]
+def _unlabelled(gold: Annotations, rules: _Task) -> list[set[str]]:
+    """For each text, the task's elements that one of its tuples lacks; for one without tuples, that all tuples lack."""
+
+    def lacking(annotation: Annotation) -> set[str]:
+        gaps = {
+            "aspect": not annotation.aspect_labelled,
+            "opinion": annotation.opinions is None and rules.opinions != "none",
+            "category": annotation.category is None and rules.category,
+        }
+        return {element for element, is_gap in gaps.items() if is_gap}
+
+    by_text = [list(map(lacking, row)) for row in gold]
+    everywhere = set.intersection(*chain.from_iterable(by_text)) if any(by_text) else set()
+    return [set.union(*gaps) if gaps else everywhere for gaps in by_text]
+
+
+def _rules_by_text(task: str, gold: Annotations) -> list[_Task | None]:
+    """No prediction of an element that the gold does not label can be judged.
+
+    "acos" then compares the text's other elements. The other tasks need all of theirs, so the text gets `None`.
+    """
     rules = TASKS[task]
-    if task == "aste" and all(annotation.aspect for annotation in everything):
+    if task == "aste" and all(annotation.aspect for row in gold for annotation in row):
         rules = rules._replace(implicit_aspects=False)
 
-    def reduced(annotations: Sequence[Annotation], lacking: Callable[[Iterator[bool]], bool]) -> _Task:
-        no_opinions = task == "acos" and annotations and lacking(own.opinions is None for own in annotations)
-        no_categories = lacking(own.category is None for own in annotations)
-        return rules._replace(
-            category=rules.category and not no_categories, opinions="none" if no_opinions else rules.opinions
-        )
+    def without(elements: set[str]) -> _Task | None:
+        if task != "acos":
+            return None
+        opinions = "none" if "opinion" in elements else rules.opinions
+        return rules._replace(aspect="aspect" not in elements, opinions=opinions, category="category" not in elements)
 
-    without_tuples = reduced(everything, all)
-    return [reduced(row, any) if row else without_tuples for row in gold]
+    return [without(elements) if elements else rules for elements in _unlabelled(gold, rules)]
 
 
-def _items(rows: Annotations, rules: list[_Task], key: Callable[[Span], Hashable]) -> Iterator[tuple[Item, Annotation]]:
-    for index, (row, own) in enumerate(zip(rows, rules, strict=True)):
-        for annotation in _united(row) if own.opinions == "all" else row:
-            if not (annotation.aspect or own.implicit_aspects) or (own.needs_opinion and not annotation.opinions):
+def _items(
+    rows: Annotations, rules_by_text: list[_Task | None], key: Callable[[Span], Hashable]
+) -> Iterator[tuple[Item, Annotation]]:
+    for index, (row, rules) in enumerate(zip(rows, rules_by_text, strict=True)):
+        if rules is None:
+            continue
+        for annotation in _united(row) if rules.opinions == "all" else row:
+            if not (annotation.aspect or rules.implicit_aspects) or (rules.needs_opinion and not annotation.opinions):
                 continue
-            opinions = [key(span) for span in annotation.opinions or ()] if own.opinions != "none" else []
-            aspect = key(annotation.aspect) if annotation.aspect else None
-            category = category_name(annotation.category) if own.category and annotation.category else None
-            for opinion in [frozenset(opinions)] if own.opinions == "all" else opinions or [None]:
-                yield (
-                    Item(index, aspect, opinion, category, annotation.sentiment if own.sentiment else None),
-                    annotation,
-                )
+            aspect = key(annotation.aspect) if rules.aspect and annotation.aspect else None
+            opinions = [key(span) for span in annotation.opinions or ()] if rules.opinions != "none" else []
+            category = category_key(annotation.category) if rules.category and annotation.category else None
+            sentiment = annotation.sentiment if rules.sentiment else None
+            for opinion in [frozenset(opinions)] if rules.opinions == "all" else opinions or [None]:
+                yield Item(index, aspect, opinion, category, sentiment), annotation
 
 
-def _united(row: Sequence[Annotation]) -> list[Annotation]:
+def _united(row: Sequence[Annotation]) -> Iterator[Annotation]:
     """Join the tuples that share an aspect and a sentiment, as the AGF paper does for ASTE systems."""
     groups: dict[tuple[Span | None, str], list[Annotation]] = {}
     for annotation in row:
         groups.setdefault((annotation.aspect, annotation.sentiment), []).append(annotation)
-    return [
-        Annotation(aspect, tuple(span for own in group for span in own.opinions or ()), None, sentiment, group[0].score)
-        for (aspect, sentiment), group in groups.items()
-    ]
+    for (aspect, sentiment), group in groups.items():
+        opinions = tuple(span for member in group for span in member.opinions or ())
+        yield Annotation(aspect, opinions, None, sentiment, group[0].score)
 
 
 def _explicit(item: Item) -> tuple[bool, bool]:

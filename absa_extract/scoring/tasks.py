@@ -19,7 +19,13 @@ def task_for(model_task: str, records: Sequence[Record]) -> str:
     """What a model is scored on. AGF has no categories or implicit aspects, and its labels may have no opinions."""
     if model_task != "asmote":
         return task_of(records)
-    return "asmote" if any(own.opinions for record in records for own in record.annotations) else "atsa"
+    return "asmote" if any(annotation.opinions for record in records for annotation in record.annotations) else "atsa"
+
+
+def pools_categories(records: Sequence[Record], task: str) -> bool:
+    """Whether the gold judges no category, so that doubt about the category alone should not cost a model a tuple."""
+    annotations = [annotation for record in records for annotation in record.annotations]
+    return bool(annotations) and (task != "acos" or not any(annotation.category for annotation in annotations))
 
 
 def score_predictions(records: Sequence[Record], predicted: Annotations, task: str) -> dict[str, Any]:
