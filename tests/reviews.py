@@ -18,6 +18,13 @@ def row(*tuples, **columns):
     return {**columns, "text": text, "annotations": annotations}
 
 
+def stated_fact(text, evidence, category=None):
+    """A complaint with neither an aspect nor an opinion."""
+    span = {"text": evidence, "start": text.index(evidence), "end": text.index(evidence) + len(evidence)}
+    quad = {"aspect": None, "category": category, "opinion": None, "sentiment": "negative", "score": 0.8}
+    return {"text": text, "annotations": [quad | {"evidence": span}]}
+
+
 def random_rows(count, seed=0):
     generator = random.Random(seed)
     aspects = {"battery": "POWER", "Batteries": "POWER", "screen": "DISPLAY", "strap": None, None: "OVERALL"}
@@ -38,5 +45,5 @@ def random_rows(count, seed=0):
 
 
 def write(path, rows):
-    path.write_text("".join(json.dumps(own) + "\n" for own in rows), encoding="utf-8")
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
     return path

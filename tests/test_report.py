@@ -60,10 +60,10 @@ def test_a_click_shows_quotes_and_a_filter_changes_the_counts(open_report):
     page.get_by_role("button", name="Close").click()
 
     page.select_option("#filter", label="007")
-    own = [row for row in ROWS if row["product"] == "007"]
-    expect(page.locator("#totals")).to_contain_text(f"{len(own)} reviews")
+    group = [row for row in ROWS if row["product"] == "007"]
+    expect(page.locator("#totals")).to_contain_text(f"{len(group)} reviews")
     expect(
-        page.locator("#complaints").get_by_role("button", name=f": {battery_complaints(own)} negative").first
+        page.locator("#complaints").get_by_role("button", name=f": {battery_complaints(group)} negative").first
     ).to_be_visible()
     assert page.locator("#trend tbody tr").count() == 6
     assert page.locator("#comparisons [role=button]").count() == 3
@@ -89,16 +89,27 @@ def test_markup_and_template_syntax_stay_text(open_report):
         "<b>x</b> &amp;",
         "__proto__",
     ]
-    rows = [reviews.row((own, own, "negative", own), **{odd[0]: own}) for own in odd]
+    rows = [reviews.row((name, name, "negative", name), **{odd[0]: name}) for name in odd]
     page = open_report(rows, "--by", odd[0], "--title", odd[0])
     assert page.title() == page.locator("h1").inner_text() == odd[0]
     assert page.locator("#comparisons h2").inner_text() == f"Compared by {odd[0]}"
     assert set(page.locator("#categories tbody th").all_text_contents()) == set(odd)
-    assert {f"{own} (1)" for own in odd[1:]} <= set(page.locator("#categories .ytick text").all_text_contents())
+    assert {f"{name} (1)" for name in odd[1:]} <= set(page.locator("#categories .ytick text").all_text_contents())
     for bar in page.locator("#categories [role=button]").all() + page.locator("#comparisons [role=button]").all():
         bar.press("Enter")
         assert page.locator("dialog mark.aspect").first.inner_text() in odd
         page.keyboard.press("Escape")
+
+
+def test_a_stated_fact_is_quoted_and_another_language_is_not_no_opinion(open_report):
+    fact = reviews.stated_fact("We ordered in May. They billed us twice. " + "So it goes. " * 30, "billed us twice")
+    page = open_report([reviews.row(), reviews.row(("sopa", "fría", "negative"), readable=False), fact])
+    assert page.locator("#totals").inner_text() == (
+        "3 reviews · 1 with a complaint · 0 with praise · 1 with no opinion · 1 in another language, left out"
+    )
+    page.locator("#aspects [role=button]").press("Enter")
+    assert page.locator("dialog blockquote").text_content() == "They billed us twice.review 3"
+    assert page.locator("dialog mark.evidence").inner_text() == "billed us twice"
 
 
 @pytest.mark.parametrize("rows", [[], [reviews.row(product="a", created="2026-01-01")]])

@@ -1,15 +1,21 @@
+import datetime
 from collections import Counter
 
 import pandas as pd
 import pytest
 import reviews
 import tiny
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from reviews import row
 from rich.console import Console
 
 from absa_extract import highlight, summarize
 from absa_extract.analysis.dates import months
+from absa_extract.analysis.frames import load_frames
 from absa_extract.analysis.quotes import quote
+from absa_extract.analysis.report_data import report_data
+from absa_extract.data.tables.dittos import DITTO
 
 
 def counted(table, *keys, value="reviews"):
@@ -42,10 +48,10 @@ def test_spellings_are_grouped_and_reviews_and_mentions_counted_apart():
 def test_counts_by_group_and_month_equal_an_independent_count():
     rows = reviews.random_rows(500)
     expected = Counter(
-        (own["product"], own["created"][:7], category)
-        for own in rows
+        (review["product"], review["created"][:7], category)
+        for review in rows
         for category in {
-            quad["category"] or "(no category)" for quad in own["annotations"] if quad["sentiment"] == "negative"
+            quad["category"] or "(no category)" for quad in review["annotations"] if quad["sentiment"] == "negative"
         }
     )
     table = summarize(rows, "product", date="created", level="category")
@@ -59,6 +65,9 @@ def test_every_result_format_gives_the_same_summary(command, iacos_folder, quads
     command("extract", tmp_path / "in.csv", "--model", iacos_folder, "-o", tmp_path / f"out.{ending}")
     expected = summarize(frame.assign(annotations=quads(tiny.TEXTS)), by="category")
     pd.testing.assert_frame_equal(summarize(tmp_path / f"out.{ending}", by="category"), expected)
+    if ending in ("parquet", "csv"):
+        loaded = getattr(pd, f"read_{ending}")(tmp_path / f"out.{ending}")
+        pd.testing.assert_frame_equal(summarize(loaded), summarize(quads(tiny.TEXTS)))
     assert set(expected["category"]) == {"-a", "b"}
     assert summarize(quads(tiny.TEXTS))["mentions"].sum() == expected["mentions"].sum() == 14
 
@@ -75,7 +84,7 @@ def test_every_result_format_gives_the_same_summary(command, iacos_folder, quads
 def test_own_topics(tmp_path, name, content):
     (tmp_path / name).write_text(content, encoding="utf-8")
     aspects = ["Batteries", "battery life", "charger", "turbocharger"]
-    rows = [*(row((own, "bad", "negative")) for own in aspects), row((None, "too expensive", "negative"))]
+    rows = [*(row((aspect, "bad", "negative")) for aspect in aspects), row((None, "too expensive", "negative"))]
     assert counted(summarize(rows, topics=tmp_path / name), "aspect") == {
         ("Power",): 3,
         ("Price",): 1,
@@ -83,12 +92,81 @@ def test_own_topics(tmp_path, name, content):
     }
 
 
+def flat(rows):
+    """A table in the form that had neither evidence nor `readable`."""
+    return pd.DataFrame(
+        {"row": number, "product": review["product"], "text": review["text"], "sentiment": quad.get("sentiment")}
+        | {role: (quad.get(role) or {}).get("text") for role in ("aspect", "opinion")}
+        | {"category": quad.get("category"), "score": quad.get("score")}
+        for number, review in enumerate(rows, start=1)
+        for quad in review["annotations"] or [{}]
+    )
+
+
+@settings(max_examples=15)
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=3), st.integers(0, 99))
+def test_joined_and_shuffled_tables_count_like_their_reviews(seeds, order):
+    parts = [reviews.random_rows(25, seed) for seed in seeds]
+    joined = pd.concat(map(flat, parts)).sample(frac=1, random_state=order)
+    found, expected = (
+        summarize(source, "product", level="category")
+        for source in (joined, [review for part in parts for review in part])
+    )
+    pd.testing.assert_frame_equal(found, expected)
+    assert len(load_frames(joined, [], None, None, None).reviews) == 25 * len(seeds)
+
+
+def test_a_filtered_and_appended_file_cites_the_numbers_in_its_rows(command, tmp_path):
+    tables = [
+        flat([row(product=name), row(product=name), row(("zip", opinion, "negative"), product=name)])[2:]
+        for name, opinion in (("tent", "stiff"), ("bag", "loud"))
+    ]
+    path = tmp_path / "joined.csv"
+    path.write_text("".join("\ufeff" + table.to_csv(index=False) for table in tables), encoding="utf-8")
+    assert counted(summarize(path, "product"), "product") == {("bag",): 1, ("tent",): 1}
+    quotes = report_data(load_frames(path, [], None, None, None), [], quotes_each=(3, 3))["quotes"]
+    assert [number for number, *_ in quotes] == [3, 3]
+    shown = command("show", "--results", path, "--row", 3)
+    assert "zip: stiff" in shown and "zip: loud" in shown
+    assert "none of them has the number 1" in command("show", "--results", path, "--row", 1, fails=True)
+
+
+def test_ditto_marks_survive_sorting(tmp_path):
+    table = flat([row(*[(aspect, "bad" * 200, "negative")] * 2, product="a") for aspect in ("zip", "peg")])
+    table["score"] = [0.9, 0.8, 0.7, 0.6]
+    table.loc[[1, 3], "text"] = DITTO
+    table.loc[[0, 3, 1, 2]].to_csv(tmp_path / "sorted.csv", index=False)
+    assert summarize(tmp_path / "sorted.csv")[["reviews", "mentions"]].to_numpy().tolist() == [[1, 2], [1, 2]]
+
+
+def test_a_users_evidence_column_in_an_older_table_is_not_ours():
+    table = flat([row((None, None, "negative"), product="a")]).assign(evidence="thing")
+    assert counted(summarize(table, "evidence", topics={"Things": "thing"}), "evidence", "aspect") == {
+        ("thing", "(implicit)"): 1
+    }
+
+
+@pytest.mark.parametrize("no", [False, "False", "FALSE", 0])
+def test_unreadable_reviews_are_counted_apart(no, caplog):
+    table = summarize([row(("zip", "bad", "negative"), readable=no), row(("zip", "good", "positive"))])
+    assert (table["share_negative"].tolist(), table.attrs) == ([0], {"unreadable": 1})
+    assert "1 of 2 reviews are in a language" in caplog.text
+
+
+def test_a_term_matches_whole_words_of_an_aspect_or_of_a_stated_fact():
+    aspects = ["USB-C", "vitamin C", "frame", "the a/c", "AC unit", "an A-frame", "C++"]
+    rows = [*(row((aspect, "bad", "negative")) for aspect in aspects), reviews.stated_fact("The AC died.", "AC died")]
+    table = summarize(rows, topics={"Air": ["A/C"], "Tents": ["A-frame"], "Code": ["C++"]})
+    expected = {"Air": 3, "Tents": 1, "Code": 1, "usb-c": 1, "vitamin c": 1, "frame": 1}
+    assert dict(zip(table["aspect"], table["reviews"], strict=True)) == expected
+
+
 def test_no_results_and_bad_results():
     assert summarize([]).empty
     assert summarize([row(product="a", day="")], by="product", date="day").empty
     with pytest.raises(ValueError, match=r"no column 'shop'.*'product'"):
         summarize([row(product="a")], by="shop")
-    with pytest.raises(ValueError, match="not a result"):
+    with pytest.raises(ValueError, match=r"not a result.*Run `absa-extract extract`"):
         summarize([{"text": "raw"}])
 
 
@@ -101,6 +179,8 @@ def test_no_results_and_bad_results():
         ["3/4/2026 1:00 PM", "11/25/2026"],
         ["03 4, 2026", "11 25, 2026"],
         ["4 March 2026", "Wed, Nov 25, 2026 10:00 +2000"],
+        ["04-Mar-26", "November 25th, 26"],
+        ["04MAR2026", "Wed Nov 25 10:00:00 +0000 2026"],
         [46085, "46351.5"],
         [20260304, "20261125"],
         [1772625600, 1795608000000.0],
@@ -121,6 +201,31 @@ def test_a_stated_format_settles_it_and_words_are_no_dates():
     assert months(pd.Series(["01/02/2026 10:00"]), "day", "%d/%m/%Y").tolist() == ["2026-02"]
     with pytest.raises(ValueError, match="not dates, such as 'soon'"):
         months(pd.Series(["soon", "2026-01-01"]), "day")
+
+
+@pytest.mark.parametrize("date_format", ["%m/%d/%Y", "%d/%m/%y", "%m/%Y", "%d/%m/%Y %H:%M"])
+def test_one_date_that_does_not_match_the_format_is_an_error(date_format):
+    with pytest.raises(ValueError, match="do not match --date-format"):
+        months(pd.Series([*["03/04/2026"] * 50, "25/04/2026"]), "day", date_format)
+
+
+@given(st.dates(datetime.date(1969, 1, 1), datetime.date(2068, 12, 31)), st.sampled_from(["%d/%m/%y", "%m.%d.%Y"]))
+@settings(max_examples=20)
+def test_a_date_in_its_format_gives_its_month(day, date_format):
+    assert months(pd.Series([day.strftime(date_format), day]), "day", date_format).tolist() == [f"{day:%Y-%m}"] * 2
+
+
+def test_short_years_and_what_only_looks_like_a_date():
+    assert months(pd.Series(["03/25/99", "1-Sept-05"]), "day").tolist() == ["1999-03", "2005-09"]
+    for value in ("maybe 2020", "Jul-18", "Jul 18 10:30"):
+        with pytest.raises(ValueError, match="not dates"):
+            months(pd.Series([value]), "day")
+
+
+def test_a_stated_fact_is_highlighted():
+    shown = highlight(**reviews.stated_fact("They billed us twice.", "billed us twice", "Bills\n& <fees>"))
+    assert ">billed us twice</mark>" in shown._repr_html_()
+    assert str(shown).splitlines()[1:] == ["  − (implicit): “billed us twice” [negative, Bills & <fees>, 0.80]"]
 
 
 def test_a_quote_is_the_sentence_around_its_marks():

@@ -154,6 +154,7 @@ def test_the_questions_of_a_survey_are_not_reviews(read, name, further):
         ('"weight\nin kg",review\n2,Light\n', ["Light"]),
         ("review\n" + "Light, dry\n" * 5, ["Light, dry"] * 5),
         ("review\n" + "Light; dry, too\n" * 5, ["Light; dry, too"] * 5),
+        ("# Tents\n# May\nreview\nLight\n\nHeavy\n\n\n", ["Light", "", "Heavy"]),
         ("Tents\n\nreview\nLight, dry\nHeavy\n", ["Light, dry", "Heavy"]),
     ],
 )

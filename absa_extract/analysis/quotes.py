@@ -3,13 +3,20 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
+from absa_extract.core.records import Span
 from absa_extract.core.sentences import sentence_starts
 from absa_extract.core.words import split_words
 
-Mark = tuple[int, int, str]  # start, end, and what is there
+Mark = tuple[int, int, str]  # A start, an end, and the name of what lies between them.
 
-_CONTEXT = 110  # characters kept on each side of the marks, within their sentence
+_CONTEXT = 110  # Characters kept on each side of the marks, within their sentence.
 _LONGEST_QUOTE = 320
+
+
+def locate(text: str, span: Span) -> Span | None:
+    """Where `span` is in `text`. Its offsets can be missing or moved, as after a spreadsheet changed the line ends."""
+    start = span.start if span.placed and text.startswith(span.text, span.start) else text.find(span.text)
+    return Span.cut(text, start, start + len(span.text)) if start >= 0 else None
 
 
 def parts(text: str, marks: Iterable[Mark]) -> list[tuple[str, str]]:
@@ -26,7 +33,8 @@ def parts(text: str, marks: Iterable[Mark]) -> list[tuple[str, str]]:
 
 def quote(text: str, marks: list[Mark]) -> list[tuple[str, str]]:
     """The sentence around `marks`, or without any the start of `text`, shortened with an ellipsis."""
-    first, last = min((own[0] for own in marks), default=0), max((own[1] for own in marks), default=_CONTEXT)
+    first = min((start for start, _, _ in marks), default=0)
+    last = max((end for _, end, _ in marks), default=_CONTEXT)
     offset = max(0, first - 2 * _CONTEXT)
     near = text[offset : first + 2 * _LONGEST_QUOTE]
     words = split_words(near)

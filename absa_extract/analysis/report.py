@@ -9,10 +9,10 @@ from typing import Any
 
 from jinja2 import Environment
 
+from absa_extract.analysis.frames import load_frames
 from absa_extract.analysis.report_data import report_data
-from absa_extract.analysis.summary import prepared
 
-_MOST_DATA_BYTES = 4_800_000  # the chart library takes nearly as much, and the whole stays under 10 MB
+_MOST_DATA_BYTES = 4_800_000  # The chart library takes nearly as much, and the page must stay under 10 MB.
 
 
 def report_html(
@@ -25,9 +25,10 @@ def report_html(
     topics: Any = None,
 ) -> bytes:
     """The arguments are those of `summarize`."""
-    results = prepared(source, by, date, date_format, topics)
+    frames = load_frames(source, by, date, date_format, topics)
+    # Quotes take most of the space, so a large report gets fewer of them.
     for quotes_each in ((6, 3), (3, 1), (1, 0)):
-        data = _as_script_data(report_data(results, by, quotes_each=quotes_each))
+        data = _as_script_data(report_data(frames, by, quotes_each=quotes_each))
         if len(data.encode(errors="replace")) <= _MOST_DATA_BYTES:
             break
     page = files(__package__) / "page"
@@ -50,5 +51,6 @@ def _as_script_data(data: dict[str, Any]) -> str:
     """JSON without `<`, so that no review can end its script element."""
     for view in data["views"]:
         for topic in (*view["aspect"], *view["category"]):
-            topic["key"] = hashlib.sha256(ascii(topic["key"]).encode()).hexdigest()[:12]  # a name has no bound
+            # A name can be of any length, so the page tells topics apart by a hash of it.
+            topic["key"] = hashlib.sha256(ascii(topic["key"]).encode()).hexdigest()[:12]
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")

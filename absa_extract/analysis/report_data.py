@@ -1,49 +1,51 @@
 """What the report shows: one view of all reviews and one of each group, within a bounded size."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from absa_extract.analysis.aspects import IMPLICIT
-from absa_extract.analysis.quotes import quote
-from absa_extract.analysis.results import Results
-from absa_extract.analysis.summary import BLANK, NO_CATEGORY, counts, top_opinions
+from absa_extract.analysis.frames import BLANK, NO_CATEGORY, Frames
+from absa_extract.analysis.quotes import Mark, locate, quote
+from absa_extract.analysis.summary import counts, top_opinions
+from absa_extract.core.records import Span
 
 _LEVELS = ("aspect", "category")
-_MOST_GROUPS = 30  # over all the columns together
-_TOP = 15  # of each ranking: by reviews, by complaints and by praise
+_MOST_GROUPS = 30  # This is shared between all the columns to group by.
+_TOP = 15  # Topics kept from each ranking: by reviews, by complaints and by praise.
 _MOST_PERIODS = 48
 _LONGEST_NAME = 120
 _NUMBERS = ("reviews", "mentions", "negative", "neutral", "positive", "share_negative_low", "share_negative_high")
 
 
-def report_data(results: Results, by: Sequence[str], *, quotes_each: tuple[int, int]) -> dict[str, Any]:
+def report_data(frames: Frames, by: Sequence[str], *, quotes_each: tuple[int, int]) -> dict[str, Any]:
     """`quotes_each` is the quotes per topic and sentiment: in the view of all reviews, and in a group's."""
-    reviews, mentions = results
+    reviews, mentions = frames
     mentions = mentions.assign(everything=0)
     periods, unit = _periods(reviews["month"]) if "month" in reviews else ({}, None)
     if periods:
         mentions["period"] = mentions["month"].astype(object).map(periods).astype("category")
-    quotes = _Quotes(reviews["text"], mentions)
+    quotes = _Quotes(reviews, mentions)
     labels = _all_periods(sorted(periods), unit)
 
-    views = [_view(mentions, len(reviews), labels, quotes, quotes_each[0])]
+    views = [_view(mentions, reviews, labels, quotes, quotes_each[0])]
     groupings = []
     for index, column in enumerate(by):
         key = f"by_{index}"
         sizes = reviews[key].value_counts().sort_index().sort_values(ascending=False, kind="stable")
         shown = sizes.head(max(1, _MOST_GROUPS // len(by)))
-        own = mentions[mentions[key].isin(shown.index)]
+        in_shown = mentions[mentions[key].isin(shown.index)]
         groups = []
-        for name, size in shown.items():
+        for name in shown.index:
             groups.append({"name": _short(name), "view": len(views)})
-            views.append(_view(own[own[key] == name], size, labels, quotes, quotes_each[1]))
-        groupings.append(
-            {"column": _short(column), "groups": groups, "total": len(sizes), "counts": _across(own, key, shown, views)}
-        )
-    undated = int((reviews["month"] == BLANK).sum()) if "month" in reviews else 0
+            group_mentions, group_reviews = in_shown[in_shown[key] == name], reviews[reviews[key] == name]
+            views.append(_view(group_mentions, group_reviews, labels, quotes, quotes_each[1]))
+        across = _across(in_shown, key, shown, views)
+        groupings.append({"column": _short(column), "groups": groups, "total": len(sizes), "counts": across})
+    undated = int((reviews["readable"] & (reviews["month"] == BLANK)).sum()) if "month" in reviews else 0
     return {
         "views": views,
         "groupings": groupings,
@@ -55,18 +57,23 @@ def report_data(results: Results, by: Sequence[str], *, quotes_each: tuple[int, 
 
 
 def _view(
-    mentions: pd.DataFrame, n_reviews: int, periods: list[str], quotes: "_Quotes", quotes_each: int
+    mentions: pd.DataFrame, reviews: pd.DataFrame, periods: list[str], quotes: "_Quotes", quotes_each: int
 ) -> dict[str, Any]:
     [overall] = _numbers(counts(mentions, ["everything"])) or [[0] * len(_NUMBERS)]
-    view = {"reviews": int(n_reviews), "overall": overall, "trend": _trends(mentions, "everything", periods).get(0)}
+    view = {
+        "reviews": len(reviews),
+        "unreadable": int((~reviews["readable"]).sum()),
+        "overall": overall,
+        "trend": _trends(mentions, "everything", periods).get(0),
+    }
     for level in _LEVELS:
         key = f"{level}_name"
         table = counts(mentions, [key])
-        ranked = (table.nlargest(_TOP + 1, own).index for own in ("reviews", "negative", "positive"))
+        ranked = (table.nlargest(_TOP + 1, column).index for column in ("reviews", "negative", "positive"))
         table, total = table[table.index.isin({IMPLICIT, NO_CATEGORY}.union(*ranked))], len(table)
-        own = mentions[mentions[key].isin(table.index)]
-        opinions = top_opinions(own, [key, "sentiment"]).to_dict()
-        trends, examples = _trends(own, key, periods), quotes.of(own, key, quotes_each)
+        shown = mentions[mentions[key].isin(table.index)]
+        opinions = top_opinions(shown, [key, "sentiment"]).to_dict()
+        trends, examples = _trends(shown, key, periods), quotes.of(shown, key, quotes_each)
         view[f"{level}_count"] = total
         view[level] = [
             {
@@ -98,7 +105,8 @@ def _across(mentions: pd.DataFrame, key: str, groups: pd.Series, views: list[dic
 
 def _numbers(table: pd.DataFrame) -> list[list[float]]:
     return [
-        [*map(int, row[:5]), *(round(own, 3) for own in row[5:])] for row in table[list(_NUMBERS)].to_numpy().tolist()
+        [*map(int, row[:5]), *(round(share, 3) for share in row[5:])]
+        for row in table[list(_NUMBERS)].to_numpy().tolist()
     ]
 
 
@@ -137,44 +145,50 @@ def _short(name: Any) -> str:
 
 
 class _Quotes:
-    """Quotes are cut once, and referred to by their number."""
+    """Quotes are cut once, into `cut`, and referred to by their index there."""
 
-    def __init__(self, texts: pd.Series, mentions: pd.DataFrame) -> None:
-        self.texts = texts.to_numpy()
+    def __init__(self, reviews: pd.DataFrame, mentions: pd.DataFrame) -> None:
         self.cut: list[Any] = []
-        self._numbers: dict[Any, int] = {}
-        # The surest come first, though in no order among themselves: the very top scores are all alike.
-        sure = mentions["score"].fillna(1).clip(upper=mentions["score"].fillna(1).median())
-        unmarked = mentions["aspect"].isna() & mentions["opinion"].isna()
-        length = texts.map(lambda text: len(str(text))).to_numpy()[mentions["review"]]
-        # With nothing to highlight, only a short review shows what was meant.
-        hidden = (unmarked & (length > 200)).to_numpy()
-        self._rank = pd.Series(hidden - sure + np.random.default_rng(0).random(len(mentions)) * 1e-5, mentions.index)
+        self._texts, self._review_numbers = reviews["text"].to_numpy(), reviews["number"].tolist()
+        self._indices: dict[Any, int] = {}
+        # The better half of the scores come first, in random order, because the very top ones all read alike.
+        scores = mentions["score"].fillna(1)
+        confidence = scores.clip(upper=scores.median())
+        # A long review with nothing to highlight comes last, because its quote may not show what was meant.
+        lengths = reviews["text"].map(lambda text: len(str(text))).to_numpy()[mentions["review"]]
+        unclear = (mentions["aspect"].isna() & mentions["evidence"].isna() & (lengths > 200)).to_numpy()
+        shuffle = np.random.default_rng(0).random(len(mentions)) * 1e-5
+        self._rank = pd.Series(unclear - confidence + shuffle, mentions.index)
 
     def of(self, mentions: pd.DataFrame, key: str, most: int) -> dict[Any, dict[str, list[int]]]:
+        """For each topic and sentiment, up to `most` quotes from different texts."""
         order = self._rank[mentions.index].sort_values().index
-        groups = (
-            mentions[[key, "negative", "positive"]].loc[order].groupby([key, "negative", "positive"], observed=True)
-        )
+        group_keys = [key, "negative", "positive"]
+        groups = mentions[group_keys].loc[order].groupby(group_keys, observed=True)
         found: dict[Any, dict[str, dict[str, int]]] = {}
-        for row in mentions.loc[groups.head(3 * most).index].itertuples():
-            own = found.setdefault(getattr(row, key), {}).setdefault(row.sentiment, {})
-            if len(own) < most and (text := self.texts[row.review]) is not None and str(text) not in own:
-                own[str(text)] = self._number(row, str(text))
-        return {name: {kind: list(own.values()) for kind, own in kinds.items()} for name, kinds in found.items()}
+        for mention in mentions.loc[groups.head(3 * most).index].itertuples():
+            by_text = found.setdefault(getattr(mention, key), {}).setdefault(mention.sentiment, {})
+            text = self._texts[mention.review]
+            if len(by_text) < most and text is not None and str(text) not in by_text:
+                by_text[str(text)] = self._index(mention, str(text))
+        return {
+            name: {sentiment: list(by_text.values()) for sentiment, by_text in by_sentiment.items()}
+            for name, by_sentiment in found.items()
+        }
 
-    def _number(self, row: Any, text: str) -> int:
-        if row.Index not in self._numbers:
-            self._numbers[row.Index] = len(self.cut)
-            self.cut.append([row.review + 1, *(part for pair in quote(text, list(_marks(row, text))) for part in pair)])
-        return self._numbers[row.Index]
+    def _index(self, mention: Any, text: str) -> int:
+        if mention.Index not in self._indices:
+            self._indices[mention.Index] = len(self.cut)
+            parts = quote(text, list(_marks(mention, text)))
+            self.cut.append([self._review_numbers[mention.review], *chain.from_iterable(parts)])
+        return self._indices[mention.Index]
 
 
-def _marks(row: Any, text: str) -> Iterator[tuple[int, int, str]]:
-    """Offsets can be missing or moved, as after a spreadsheet changed the line ends. The words then tell."""
-    for role in ("opinion", "aspect"):
-        string, start = getattr(row, role), getattr(row, f"{role}_start")
-        if string:
-            start = int(start) if start is not None and text.startswith(string, int(start)) else text.find(string)
-            if start >= 0:
-                yield start, start + len(string), role[0]
+def _marks(mention: Any, text: str) -> Iterator[Mark]:
+    """The page knows each mark by its initial: opinion, evidence or aspect."""
+    for name, string, start in (
+        ("o" if mention.opinion else "e", mention.evidence, mention.evidence_start),
+        ("a", mention.aspect, mention.aspect_start),
+    ):
+        if string and (span := locate(text, Span(string, start))):
+            yield span.start, span.end, name

@@ -6,13 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from absa_extract.analysis.aspects import aspect_names
-from absa_extract.analysis.dates import months
-from absa_extract.analysis.results import Results, load_results
+from absa_extract.analysis.frames import load_frames
 from absa_extract.core.records import SENTIMENTS
 
-NO_CATEGORY, BLANK = "(no category)", "(blank)"
-_Z = 1.959964  # for a 95% interval
+_Z = 1.959964  # The normal quantile of a 95% interval.
 _TOP_OPINIONS = 5
 
 
@@ -37,37 +34,23 @@ def summarize(
     Returns:
         `reviews` that mention the aspect and their `mentions`; of the reviews, how many are `negative`, `neutral` and
         `positive` about it at least once; `share_negative`, with its 95% Wilson interval from `share_negative_low`
-        to `share_negative_high`; and `top_opinions`.
+        to `share_negative_high`; and `top_opinions`. Reviews in a language that the model does not read are left
+        out, and counted in `attrs["unreadable"]`.
     """
     if level not in ("aspect", "category"):
         raise ValueError(f'level is "aspect" or "category", not {level!r}.')
     by = list(dict.fromkeys([by] if isinstance(by, str) else by or []))
-    reviews, mentions = prepared(results, by, date, date_format, topics)
-    groups = [own for own in reviews if own != "text"]
+    reviews, mentions = load_frames(results, by, date, date_format, topics)
+    groups = list(reviews.columns.drop(["number", "text", "readable"]))
     keys = [*groups, f"{level}_name"]
     table = counts(mentions, keys).join(top_opinions(mentions, keys)).reset_index()
-    table["top_opinions"] = [own if isinstance(own, list) else [] for own in table["top_opinions"]]
+    table["top_opinions"] = [words if isinstance(words, list) else [] for words in table["top_opinions"]]
     table = table.sort_values([*groups, "negative", "reviews"], ascending=[*[True] * len(groups), False, False])
     names = {f"by_{index}": name for index, name in enumerate(by)}
     names = {key: f"input_{name}" if name in (level, *table) else name for key, name in names.items()}
-    return table.rename(columns=names | {f"{level}_name": level}).reset_index(drop=True)
-
-
-def prepared(source: Any, by: Sequence[str], date: str | None, date_format: str | None, topics: Any) -> Results:
-    """Both tables with the columns `by_0`, `by_1`, … and `month`; mentions also with each level's `…_name`."""
-    loaded, mentions = load_results(source, [*by, *([date] if date else [])])
-    reviews = pd.DataFrame(
-        {f"by_{index}": loaded[index + 1].map(_group_name) for index in range(len(by))}, loaded.index
-    )
-    if date:
-        reviews["month"] = months(loaded[len(by) + 1], date, date_format).fillna(BLANK)
-    mentions = mentions.join(reviews.astype("category"), on="review").assign(
-        aspect_name=aspect_names(mentions, topics).astype("category"),
-        category_name=mentions["category"].fillna(NO_CATEGORY).astype("category"),
-        opinion_name=mentions["opinion"].str.lower().astype("category"),
-        **{name: mentions["sentiment"] == name for name in SENTIMENTS},
-    )
-    return Results(reviews.assign(text=loaded[0]), mentions)
+    table = table.rename(columns=names | {f"{level}_name": level}).reset_index(drop=True)
+    table.attrs["unreadable"] = int((~reviews["readable"]).sum())
+    return table
 
 
 def counts(mentions: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
@@ -88,9 +71,3 @@ def top_opinions(mentions: pd.DataFrame, keys: Sequence[str]) -> pd.Series:
     top = sizes.groupby(level=list(keys), observed=True).head(_TOP_OPINIONS).index.to_frame(index=False)
     top["top_opinions"] = top["opinion_name"].astype(object)
     return top.groupby(list(keys), observed=True)["top_opinions"].agg(list)
-
-
-def _group_name(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return BLANK if value is None or value != value else str(value).strip() or BLANK

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from absa_extract.analysis.report import report_html  # so that the other commands do not wait for pandas
+    from absa_extract.analysis.report import report_html  # Other commands should not wait for pandas.
 
     refuse_to_replace(args.output, args.results, args.topics)
     if args.output.suffix.lower() not in (".html", ".htm"):

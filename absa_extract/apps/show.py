@@ -2,11 +2,12 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
-from absa_extract.analysis.highlighting import highlight
+from absa_extract.analysis.highlighting import Highlighted, highlight
+from absa_extract.analysis.results import is_flat_results, read_results
 from absa_extract.apps.model_options import MODEL_HELP, add_inference_options, inference_options
 from absa_extract.apps.terminal import print_styled
-from absa_extract.core.records import record_to_json
 from absa_extract.data.labels.checking import LabelOptions
 from absa_extract.data.labels.reading import read_records
 from absa_extract.jobs.loading import load_pipeline
@@ -25,8 +26,17 @@ def run(args: argparse.Namespace) -> None:
     if args.results is None:
         print_styled(highlight(args.text, load_pipeline(args.model, **inference_options(args))(args.text)))
         return
-    records = read_records(args.results, LabelOptions(keep_scores=True))
-    if not 1 <= args.row <= len(records):
-        raise ValueError(f"{args.results} has the rows 1 to {len(records)}, not {args.row}.")
-    record = records[args.row - 1]
-    print_styled(highlight(record.text, record_to_json(record)["annotations"]))
+    for shown in _in_row(args.results, args.row):
+        print_styled(shown)
+
+
+def _in_row(path: Path, row: int) -> list[Highlighted]:
+    """A flat table keeps each review's number when it is sorted or filtered, and joined tables repeat the numbers."""
+    reviews: list[tuple[int, Any]]
+    if is_flat_results(path):
+        reviews = [(review.number, review) for review in read_results(path)]
+    else:
+        reviews = list(enumerate(read_records(path, LabelOptions(keep_scores=True)), start=1))
+    if found := [Highlighted(review.text or "", review.annotations) for number, review in reviews if number == row]:
+        return found
+    raise ValueError(f"{path} has {len(reviews):,} reviews, and none of them has the number {row}.")

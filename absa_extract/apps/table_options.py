@@ -7,7 +7,7 @@ from typing import Any
 def add_table_options(parser: Any) -> None:
     parser.add_argument("--text-column", help="the column that holds the texts (default: text, review or the like)")
     parser.add_argument("--sheet", help="of a workbook (default: the only one with texts)")
-    parser.add_argument("--encoding", type=_encoding, help="(default: UTF-8, UTF-16 or Windows-1252, whichever fits)")
+    parser.add_argument("--encoding", type=_encoding, help="such as utf-8 or cp1252 (default: detected)")
 
 
 def _encoding(name: str) -> str:

@@ -66,7 +66,7 @@ async function drawBars(section, names, series, table, xaxis = {}) {
   const ticktext = names.map((name) => asLabel(name, chart.clientWidth));
   const labelled = Boolean(series[0].texts);
   await plot(chart, traces, {
-    height: names.length * (ticktext.some((own) => own.includes("<br>")) ? 1.35 : 1) * ROW_HEIGHT + (labelled ? 12 : stacked ? 62 : 36), barmode: "stack", bargap: 0.25, hovermode: false,
+    height: names.length * (ticktext.some((label) => label.includes("<br>")) ? 1.35 : 1) * ROW_HEIGHT + (labelled ? 12 : stacked ? 62 : 36), barmode: "stack", bargap: 0.25, hovermode: false,
     xaxis: labelled ? { visible: false, range: [0, 1.2 * Math.max(...series[0].values)] } : { rangemode: "tozero", nticks: 5, tickangle: 0, ...xaxis },
     yaxis: { range: [names.length - 0.5, -0.5], tickvals: places, ticktext, ticklabelstandoff: 6, showgrid: false },
   });

@@ -8,23 +8,23 @@ const number = (value) => value.toLocaleString("en");
 const percent = (share) => `${Math.round(100 * share)}%`;
 const plural = (count, word) => `${number(count)} ${word}${count === 1 ? "" : "s"}`;
 const named = ([reviews, mentions, negative, neutral, positive, low, high]) => ({ reviews, mentions, negative, neutral, positive, low, high });
-const interval = (own) => `${percent(own.negative / own.reviews)} (${percent(own.low)} to ${percent(own.high)})`;
-const ranked = (topics, by) => topics.filter((own) => named(own.counts)[by]).sort((a, b) => named(b.counts)[by] - named(a.counts)[by]);
+const interval = ({ negative, reviews, low, high }) => `${percent(negative / reviews)} (${percent(low)} to ${percent(high)})`;
+const ranked = (topics, by) => topics.filter((topic) => named(topic.counts)[by]).sort((a, b) => named(b.counts)[by] - named(a.counts)[by]);
 const currentView = () => DATA.views[Number(byId("filter").value)];
 
 function countsTable(title, rows) {
-  const cells = (own) => [...["reviews", "mentions", ...SENTIMENTS].map((name) => number(own[name])), interval(own)];
-  return [[title, "Reviews", "Mentions", "Negative", "Neutral", "Positive", "Share negative (95%)"], ...rows.map((own) => [own.name, ...cells(named(own.counts))])];
+  const cells = (counts) => [...["reviews", "mentions", ...SENTIMENTS].map((name) => number(counts[name])), interval(counts)];
+  return [[title, "Reviews", "Mentions", "Negative", "Neutral", "Positive", "Share negative (95%)"], ...rows.map((row) => [row.name, ...cells(named(row.counts))])];
 }
 
 function showQuotes(topic, first, title = topic.name) {
-  const own = named(topic.counts);
+  const counts = named(topic.counts);
   const dialog = byId("quotes");
   byId("quotes-title").textContent = title;
-  dialog.querySelector(".note").textContent = `${plural(own.mentions, "mention")} in ${plural(own.reviews, "review")}. Negative: ${interval(own)}.`;
+  dialog.querySelector(".note").textContent = `${plural(counts.mentions, "mention")} in ${plural(counts.reviews, "review")}. Negative: ${interval(counts)}.`;
   const kinds = [...new Set([first, "negative", "positive", "neutral"])].filter((kind) => topic.quotes[kind]?.length);
   byId("quote-lists").replaceChildren(...kinds.map((kind) => element("div", { className: kind },
-    element("h3", {}, `${plural(own[kind], `${kind} review`)}`),
+    element("h3", {}, `${plural(counts[kind], `${kind} review`)}`),
     element("p", { className: "note" }, topic.opinions[kind].length ? `Most said: ${topic.opinions[kind].join(", ")}` : ""),
     ...topic.quotes[kind].map((index) => blockquote(DATA.quotes[index])))));
   dialog.showModal();
@@ -34,7 +34,7 @@ function showQuotes(topic, first, title = topic.name) {
 function blockquote([review, ...parts]) {
   const quote = element("blockquote", { dir: "auto" });
   for (let index = 0; index < parts.length; index += 2) {
-    const role = { a: "aspect", o: "opinion" }[parts[index + 1]];
+    const role = { a: "aspect", o: "opinion", e: "evidence" }[parts[index + 1]];
     quote.append(role ? element("mark", { className: role, title: role }, parts[index]) : parts[index]);
   }
   quote.append(element("cite", {}, `review ${number(review)}`));
@@ -42,7 +42,7 @@ function blockquote([review, ...parts]) {
 }
 
 function seriesOf(topics, sentiment) {
-  const values = topics.map((own) => named(own.counts)[sentiment]);
+  const values = topics.map((topic) => named(topic.counts)[sentiment]);
   return {
     sentiment, values,
     describe: (index) => `${topics[index].name}: ${plural(values[index], `${sentiment} review`)}`,
@@ -52,20 +52,20 @@ function seriesOf(topics, sentiment) {
 
 // Opinions without an aspect say nothing about what to fix, so they do not compete here. They have a bar further down.
 function drawRanking(id, view, sentiment) {
-  const topics = ranked(view.aspect.filter((own) => !own.placeholder), sentiment).slice(0, SHOWN.ranking);
+  const topics = ranked(view.aspect.filter((topic) => !topic.placeholder), sentiment).slice(0, SHOWN.ranking);
   const series = seriesOf(topics, sentiment);
   return drawBars(byId(id), topics, [{ ...series, texts: series.values.map(number) }], countsTable("Aspect", topics));
 }
 
 function drawSentiment(id, view, level) {
   const all = ranked(view[level], "reviews");
-  const topics = [...all.filter((own) => !own.placeholder).slice(0, SHOWN.sentiment), ...all.filter((own) => own.placeholder)];
+  const topics = [...all.filter((topic) => !topic.placeholder).slice(0, SHOWN.sentiment), ...all.filter((topic) => topic.placeholder)];
   const total = view[`${level}_count`];
   const cut = total > topics.length ? ` The commonest of ${number(total)}.` : "";
   byId(id).querySelector(".note").textContent = `How its reviews divide, with their number in brackets.${cut}`;
-  const labels = topics.map((own) => ({ name: own.name, suffix: ` (${number(named(own.counts).reviews)})` }));
-  const sums = topics.map((own) => SENTIMENTS.reduce((sum, kind) => sum + named(own.counts)[kind], 0));
-  const shares = SENTIMENTS.map((kind) => seriesOf(topics, kind)).map((own) => ({ ...own, values: own.values.map((value, index) => value / sums[index]) }));
+  const labels = topics.map((topic) => ({ name: topic.name, suffix: ` (${number(named(topic.counts).reviews)})` }));
+  const sums = topics.map((topic) => SENTIMENTS.reduce((sum, kind) => sum + named(topic.counts)[kind], 0));
+  const shares = SENTIMENTS.map((kind) => seriesOf(topics, kind)).map((series) => ({ ...series, values: series.values.map((value, index) => value / sums[index]) }));
   return drawBars(byId(id), labels, shares, countsTable(level[0].toUpperCase() + level.slice(1), topics), { tickformat: ".0%", range: [0, 1], dtick: 0.5 });
 }
 
@@ -73,14 +73,14 @@ function drawSentiment(id, view, level) {
 function offerTopics(select, view) {
   const chosen = select.value;
   const group = (label, level) => element("optgroup", { label },
-    ...ranked(view[level], "reviews").map((own) => element("option", { value: `${level} ${own.key}` }, own.name)));
+    ...ranked(view[level], "reviews").map((topic) => element("option", { value: `${level} ${topic.key}` }, topic.name)));
   select.replaceChildren(element("option", { value: "" }, "Everything"), group("Aspects", "aspect"), group("Categories", "category"));
   select.value = [...select.options].some((option) => option.value === chosen) ? chosen : "";
 }
 
 function chosenTopic(section, view) {
   const [level, key] = section.querySelector("select").value.split(" ");
-  const index = level ? view[level].findIndex((own) => own.key === key) : -1;
+  const index = level ? view[level].findIndex((topic) => topic.key === key) : -1;
   return { level, index, topic: level ? view[level][index] : null };
 }
 
@@ -95,20 +95,20 @@ function drawOverTime() {
 
 function drawComparison(section, { column, groups, total, counts }) {
   const { level, index, topic } = chosenTopic(section, DATA.views[0]);
-  const share = (own) => named(own.counts).negative / named(own.counts).reviews;
+  const share = (group) => named(group.counts).negative / named(group.counts).reviews;
   const rows = groups
     .map((group, place) => ({ ...group, counts: topic ? counts[level][index][place] : DATA.views[group.view].overall }))
-    .filter((own) => own.counts?.[0]).sort((a, b) => share(b) - share(a));
+    .filter((group) => group.counts?.[0]).sort((a, b) => share(b) - share(a));
   const cut = total > groups.length ? ` These are the ${groups.length} largest of ${number(total)} groups.` : "";
   section.querySelector(".note").textContent = `Of the reviews with an opinion on it, the share that is negative, with its 95% interval.${cut}`;
   const errors = {
-    array: rows.map((own) => named(own.counts).high - share(own)), arrayminus: rows.map((own) => share(own) - named(own.counts).low),
+    array: rows.map((group) => named(group.counts).high - share(group)), arrayminus: rows.map((group) => share(group) - named(group.counts).low),
     color: "#1c2530", thickness: 1.2, width: 3,
   };
   const select = (place) => {
     const view = DATA.views[rows[place].view];
-    const own = topic ? view[level].find((other) => other.key === topic.key) : worstOf(view);
-    if (own) showQuotes(own, "negative", topic ? `${topic.name}: ${rows[place].name}` : rows[place].name);
+    const inGroup = topic ? view[level].find((other) => other.key === topic.key) : worstOf(view);
+    if (inGroup) showQuotes(inGroup, "negative", topic ? `${topic.name}: ${rows[place].name}` : rows[place].name);
     else showQuotes(topic, "negative", `${topic.name}: all reviews`);
   };
   const describe = (place) => `${rows[place].name}: ${interval(named(rows[place].counts))} negative`;
@@ -119,13 +119,14 @@ function drawComparison(section, { column, groups, total, counts }) {
 // A group as one topic: a quote of each of its biggest complaints.
 function worstOf(view) {
   const worst = ranked(view.aspect, "negative").slice(0, 6);
-  return { counts: view.overall, opinions: { negative: [] }, quotes: { negative: worst.flatMap((own) => own.quotes.negative?.slice(0, 1) ?? []) } };
+  return { counts: view.overall, opinions: { negative: [] }, quotes: { negative: worst.flatMap((topic) => topic.quotes.negative?.slice(0, 1) ?? []) } };
 }
 
 function drawView() {
   const view = currentView();
-  const own = named(view.overall);
-  byId("totals").textContent = `${plural(view.reviews, "review")} · ${number(own.negative)} with a complaint · ${number(own.positive)} with praise · ${number(view.reviews - own.reviews)} with no opinion`;
+  const counts = named(view.overall);
+  const unreadable = view.unreadable ? ` · ${number(view.unreadable)} in another language, left out` : "";
+  byId("totals").textContent = `${plural(view.reviews, "review")} · ${number(counts.negative)} with a complaint · ${number(counts.positive)} with praise · ${number(view.reviews - view.unreadable - counts.reviews)} with no opinion${unreadable}`;
   offerTopics(byId("trend").querySelector("select"), view);
   return Promise.all([
     drawRanking("complaints", view, "negative"), drawRanking("praises", view, "positive"),
@@ -135,7 +136,7 @@ function drawView() {
 }
 
 function start() {
-  const groupOptions = ({ column, groups }) => element("optgroup", { label: column }, ...groups.map((own) => element("option", { value: own.view }, own.name)));
+  const groupOptions = ({ column, groups }) => element("optgroup", { label: column }, ...groups.map((group) => element("option", { value: group.view }, group.name)));
   byId("filter").append(element("option", { value: 0 }, "All reviews"), ...DATA.groupings.map(groupOptions));
   byId("filter-label").hidden = !DATA.groupings.length;
   byId("trend").hidden = !DATA.periods.length;

@@ -14,11 +14,25 @@ def with_dittos(cells: Sequence[Any], above: Sequence[Any]) -> list[Any]:
 
 
 def without_dittos(rows: Iterable[Row]) -> Iterator[Row]:
-    above: dict[str, Any] = {}
+    """A mark stands for a cell of the same review. In a sorted table that cell can come later, so its row waits."""
+    long_cells: dict[tuple[str, str], Any] = {}
+
+    def spelt_out(row: Row) -> Row:
+        number = str(row.cells["row"])
+        marked = (name for name, cell in row.cells.items() if cell == DITTO)
+        return row._replace(cells=row.cells | {name: long_cells.get((number, name), DITTO) for name in marked})
+
+    waiting = []
     for row in rows:
-        marked = [name for name, cell in row.cells.items() if cell == DITTO and _is_long(above.get(name))]
-        above = row.cells | {name: above[name] for name in marked} if marked else row.cells
-        yield row._replace(cells=above) if marked else row
+        if "row" not in row.cells:
+            yield row
+            continue
+        long_cells |= {(str(row.cells["row"]), name): cell for name, cell in row.cells.items() if _is_long(cell)}
+        if DITTO in row.cells.values() and DITTO in (row := spelt_out(row)).cells.values():
+            waiting.append(row)
+        else:
+            yield row
+    yield from map(spelt_out, waiting)
 
 
 def _is_long(cell: Any) -> bool:

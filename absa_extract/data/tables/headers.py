@@ -1,7 +1,7 @@
 """Tell the header of a CSV file or a sheet from the title above it and the data below it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from typing import Any
 
 from absa_extract.data.tables.rows import (
@@ -38,7 +38,8 @@ def header_index(rows: Sequence[Cells], wanted: str | None) -> int:
     first = next(index for index in used if sizes[index] > 1 or not several_columns)
 
     def is_under_a_title(index: int) -> bool:
-        return not sizes[index - 1] or max(sizes[:index]) < sizes[index] or (not several_columns and index == first + 1)
+        is_set_apart = not sizes[index - 1] or str(rows[index - 1][0]).startswith("#")
+        return is_set_apart or max(sizes[:index]) < sizes[index] or (not several_columns and index == first + 1)
 
     def could_be_header(index: int) -> bool:
         if not names_the_text(rows[index], wanted):
@@ -70,15 +71,17 @@ def data_rows(rows: Iterable[Row], header: list[str], notes: Notes) -> Iterator[
     """The rows under a header, without empty rows, a survey's further header rows, and repeats of any header row."""
     header_rows = [header]
     is_at_top = True
+    empty = 0
     for row, next_row in pairwise(chain(rows, [Row("", {})])):
         cells = list(row.cells.values())
+        if not row.fault and not any(map(is_filled, cells)):
+            empty += 1
+            continue
+        if len(header) == 1:  # In a single column, an empty row above a filled one is a review that was left blank.
+            yield from repeat(Row(f"above {row.where}", {header[0]: ""}), empty)
+            empty = 0
         if row.fault:
             yield row
-        elif not any(map(is_filled, cells)):
-            if len(header) == 1:  # In a single column, this is a review that was left blank.
-                yield row
-            else:
-                notes["empty rows skipped"] += 1
         elif any(_repeats(cells, header_row) for header_row in header_rows):
             notes["repeats of the header skipped"] += 1
         elif is_at_top and (_describes_columns(cells, header) or any(map(_is_import_id, next_row.cells.values()))):
@@ -87,6 +90,8 @@ def data_rows(rows: Iterable[Row], header: list[str], notes: Notes) -> Iterator[
         else:
             is_at_top = False
             yield row
+    if empty:
+        notes["empty rows skipped"] += empty
 
 
 def _has_several_columns(rows: Sequence[Cells]) -> bool:
