@@ -36,6 +36,27 @@ for name, model in (("iacos", tiny.iacos(encoder, negatives="none")), ("agf", Ag
     report[name] = {"weights": [before, model.fingerprint()], "seen": list(seen), "found": found}
 Path(f"rank{os.environ['RANK']}.json").write_text(json.dumps(report))
 """
+DISTILL = """
+import os, sys
+from datetime import timedelta
+from pathlib import Path
+import torch
+from absa_extract.apps.cli import main
+from absa_extract.training import distillation
+
+distillation._TEXTS_PER_PART = 3
+stream, start_group, log = distillation.Extractor.stream, torch.distributed.init_process_group, []
+class Watched(distillation.Extractor):
+    def stream(self, chunks, options):
+        log.extend(chunks[0].texts)
+        return stream(self, chunks, options)
+def patient(*args, timeout, **options):
+    assert timeout > timedelta(days=1)
+    start_group(*args, timeout=timeout, **options)
+distillation.Extractor, torch.distributed.init_process_group = Watched, patient
+assert main(["distill", *sys.argv[1:]]) == 0
+Path(f"rank{os.environ['RANK']}.txt").write_text("\\n".join(log))
+"""
 
 
 def test_both_models_end_with_equal_weights_on_two_ranks(encoder, tmp_path):
@@ -73,6 +94,20 @@ def test_two_ranks_extract_the_same_rows_in_the_same_order(exported_iacos, tmp_p
     tiny.on_two_ranks("-m", "absa_extract", *arguments, "two.jsonl", cwd=tmp_path)
     command(*arguments, tmp_path / "one.jsonl")
     assert tiny.rows_without_scores(tmp_path / "two.jsonl") == tiny.rows_without_scores(tmp_path / "one.jsonl")
+
+
+def test_two_ranks_share_the_labelling_of_a_distillation(iacos_folder, tmp_path):
+    (tmp_path / "distill.py").write_text(DISTILL)
+    (tmp_path / "reviews.txt").write_text("\n".join(tiny.TEXTS))
+    models = ["--teacher", iacos_folder, "--model", iacos_folder]
+    result = tiny.on_two_ranks(
+        "distill.py", *models, "--reviews", "reviews.txt", "--epochs", 1, "--output", "student", cwd=tmp_path
+    )
+    first, second = ((tmp_path / f"rank{rank}.txt").read_text().splitlines() for rank in range(2))
+    assert (len(first), len(second)) == (6, 5)
+    assert sorted(first + second) == sorted(tiny.TEXTS)
+    assert result.stdout.count("now runs in") == 1
+    assert not (tmp_path / "student" / "unfinished-run").exists()
 
 
 def test_a_killed_training_resumes_to_the_same_weights(encoder, tmp_path, command, caplog):

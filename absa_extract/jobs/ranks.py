@@ -16,7 +16,8 @@ class Ranks:
         if int(os.environ.get("WORLD_SIZE", "1")) > 1:
             from accelerate import PartialState
 
-            on_cpu = device == "cpu" or not torch.accelerator.is_available()
+            # Apple's one GPU cannot be shared out, and the exported graphs do not run on it.
+            on_cpu = device == "cpu" or torch.backends.mps.is_available() or not torch.accelerator.is_available()
             self._state = PartialState(cpu=on_cpu, timeout=_PATIENCE)
             self.device = "cpu" if on_cpu else str(self._state.device)
             self.index, self.count = self._state.process_index, self._state.num_processes

@@ -24,21 +24,31 @@ logger = logging.getLogger(__name__)
 
 # The student learns each tuple's score, so doubtful tuples teach it too. Below this there are too many.
 _LOWEST_SCORE = 0.05
-_TEXTS_PER_FILE = 2000
+_TEXTS_PER_PART = 2000
 _MOST_DEV_SENTENCES = 1000
 
 
 def model_labelled(
-    teacher: AbsaModel, tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], cache: Path, domain: str | None = None
+    teacher: AbsaModel,
+    tokenizer: PreTrainedTokenizerBase,
+    texts: Sequence[str],
+    cache: Path,
+    domain: str | None = None,
+    *,
+    parts: slice = slice(None),
 ) -> list[Record]:
-    """The sentences of `texts`, with the teacher's tuples and scores. What is in `cache` is not labelled again."""
+    """The sentences of `texts`, with the teacher's tuples and scores. What is in `cache` is not labelled again.
+
+    Args:
+        parts: The texts are labelled in parts of a fixed size, and this picks some of the parts.
+    """
     extractor = Extractor(
         teacher.make_processor(tokenizer), TorchBackend(teacher, bf16=has_fast_bf16(teacher.device.type))
     )
     options, fingerprint = Options(threshold=_LOWEST_SCORE, domain=domain), teacher.fingerprint()
     records = []
-    for first in tqdm(range(0, len(texts), _TEXTS_PER_FILE), desc="Labelling", unit="part"):
-        part = texts[first : first + _TEXTS_PER_FILE]
+    for first in tqdm(range(0, len(texts), _TEXTS_PER_PART)[parts], desc="Labelling", unit="part"):
+        part = texts[first : first + _TEXTS_PER_PART]
         path = work_path(cache, fingerprint, options, part).with_suffix(".jsonl")
         if not path.exists():
             [readings] = extractor.stream([Chunk(part)], options)
