@@ -43,7 +43,7 @@ def test_gold_labels_as_logits_decode_to_the_gold_even_inside_the_aspect(encoder
             return {"tag_logits": np.eye(3)[marked["tags"]], "sentiment_logits": np.eye(3)[marked["sentiments"]]}
 
     [[found]] = Extractor(processor, Oracle())([text], Options())
-    assert replace(found, score=None) == gold
+    assert replace(found, score=None, evidence=None) == gold
 
 
 def test_attention_is_a_softmax_over_b_plus_i():
@@ -121,6 +121,7 @@ def test_triplets_hold_all_opinions(triplets):
             "aspect": {"text": "foam blocks", "start": 4, "end": 15},
             "sentiment": "positive",
             "opinions": [{"text": "light", "start": 20, "end": 25}, {"text": "firm", "start": 30, "end": 34}],
+            "evidence": {"text": "light", "start": 20, "end": 25},
         }
     ]
 

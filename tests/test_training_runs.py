@@ -80,8 +80,10 @@ def test_mixed_precision_loses_no_gradient_to_no_grad(pair_head, encoder, tmp_pa
     rows = [{"text": "The mat is grippy.", "annotations": [{"aspect": "mat", "sentiment": "positive"}]}]
 
     def weights_with_gradients(bf16):
-        model, names, dtypes = tiny.iacos(encoder, pair_head=pair_head), set(), set()
-        model.tagger.register_forward_hook(lambda module, inputs, output: dtypes.add(output.dtype))
+        model, names, modes = tiny.iacos(encoder, pair_head=pair_head), set(), set()
+        model.tagger.register_forward_hook(
+            lambda module, inputs, output: modes.add((output.dtype, bf16 and torch.is_autocast_cache_enabled()))
+        )
 
         class Watch(TrainerCallback):
             def on_pre_optimizer_step(self, *args, **kwargs):
@@ -89,7 +91,7 @@ def test_mixed_precision_loses_no_gradient_to_no_grad(pair_head, encoder, tmp_pa
 
         options = {"callbacks": [Watch()]}
         tiny.trainer_for(model, encoder, tmp_path, rows=rows, options=options, max_steps=1, bf16=bf16).train()
-        assert dtypes == {torch.bfloat16 if bf16 else torch.float32}
+        assert modes == {(torch.bfloat16 if bf16 else torch.float32, False)}
         return names
 
     assert weights_with_gradients(bf16=True) == weights_with_gradients(bf16=False)

@@ -48,8 +48,8 @@ class RecordTrainer(Trainer):
 
     def create_accelerator_and_postprocess(self) -> None:
         super().create_accelerator_and_postprocess()
-        # A forward pass may use a layer under `no_grad` first. Before PyTorch 2.13, autocast would cache that
-        # detached copy of its weights and reuse it for the loss, so that the layer got no gradient.
+        # A forward pass may use a layer under `no_grad` first. Some releases of PyTorch then cache a detached
+        # copy of its weights and reuse it for the loss, so that the layer gets no gradient.
         self.accelerator.autocast_handler = AutocastKwargs(cache_enabled=False)
 
     def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
