@@ -301,6 +301,24 @@ def test_a_fault_of_the_whole_file_cannot_be_skipped(read):
     assert "not in the text" in read("a.csv", f"text,aspect,label\n{LAMP},fan,neg\n", skip_faulty=True).faults[0]
 
 
+def test_rows_that_differ_only_in_spacing_quotes_or_accents_are_one_text(read):
+    first, second = "It's a fine café with weak tea", " It’s a fine cafe\u0301\xa0with  weak tea "
+    content = f"text,aspect,start,end,sentiment\n{first},café,,,pos\n{second},tea,30,33,neg\n"
+    [record] = read("a.csv", content).records
+    assert [quad.aspect for quad in record.annotations] == [Span("café", 12, 16), Span("tea", 27, 30)]
+
+
+def test_a_row_added_without_its_number_joins_its_text(read):
+    content = f"row,text,aspect,sentiment\n1,{LAMP},lamp,neg\n,{LAMP},,neg\n1.0,{LAMP},,pos\n2,{LAMP},lamp,neg\n"
+    assert [len(record.annotations) for record in read("a.csv", content).records] == [3, 1]
+
+
+def test_offsets_may_be_floats_and_a_cut_word_is_noted(read):
+    labels = read("a.jsonl", doccano(LAMP, (4.0, 7.0), ("12", "15")))
+    assert labels.records[0].annotations[0].spans == (Span("lam", 4, 7), Span("dim", 12, 15))
+    assert "1 spans that begin or end inside a word" in describe_all([labels])
+
+
 def test_conflicting_labels_are_noted(read):
     table = read("a.csv", f"text,aspect,sentiment\nOk,,pos\n{LAMP},lamp,neg\n{LAMP},lamp,pos\n")
     assert (

@@ -1,9 +1,10 @@
 """The one record type for gold data, predictions and scoring, and its JSON form."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, NamedTuple, Self
 
 SENTIMENTS = ("negative", "neutral", "positive")
@@ -84,7 +85,7 @@ def category_name(name: str) -> str:
 
 def category_key(name: str) -> str:
     """Equal for spellings of one category that differ in case or separators, as `food quality` and `FOOD#QUALITY`."""
-    return re.sub(r"[\s#/_-]+", "_", name.strip()).casefold()
+    return re.sub(r"[\s#/_-]+", "_", unicodedata.normalize("NFKC", name).strip()).casefold()
 
 
 def quad_to_json(annotation: Annotation) -> dict[str, Any]:
@@ -184,16 +185,23 @@ def _evidence_from_json(value: Any, text: str | None) -> Span | None:
         return Span(stated) if isinstance(stated, str) and stated.strip() else None
 
 
+def as_offset(value: Any) -> Any:
+    """Spreadsheets and DataFrames turn 4 into "4" or 4.0. Anything that is no whole number stays as it is."""
+    if type(value) is int or not re.fullmatch(r"\s*-?\d{1,9}(\.0*)?\s*", str(value)):
+        return value
+    return int(float(value))
+
+
 def span_from_json(value: Any, text: str | None = None) -> Span:
     """With `text`, the offsets must slice to the stated string."""
     if isinstance(value, str) and value.strip():
         return Span(value)
     if isinstance(value, Mapping):
-        stated, start, end = value.get("text"), value.get("start"), value.get("end")
+        stated, start, end = value.get("text"), as_offset(value.get("start")), as_offset(value.get("end"))
         if isinstance(stated, str) and start is None and end is None:
             return span_from_json(stated, text)
-        if isinstance(stated, str) and isinstance(start, Integral) and isinstance(end, Integral):
-            span = Span(stated, int(start), int(end))
+        if isinstance(stated, str) and isinstance(start, int) and isinstance(end, int):
+            span = Span(stated, start, end)
             fix = "Correct them, or give the string alone."
             if text is not None and (selected := text[span.start : span.end]) != stated:
                 raise ValueError(f"the offsets {start}:{end} select {selected!r:.200}, not {stated!r:.200}. {fix}")

@@ -21,10 +21,6 @@ def word_span(text: str, first: int, stop: int) -> Span:
     return Span.cut(text, words[first].start(), words[stop - 1].end())
 
 
-def without_spaces(text: str) -> str:
-    return "".join(text.split())
-
-
 def trimmed(span: Span) -> Span:
     """Without the spaces that a selection by mouse takes in."""
     start = span.start + len(span.text) - len(span.text.lstrip())
@@ -83,7 +79,7 @@ def _place(annotation: Annotation, mentions: dict[str, list[Span]]) -> Annotatio
 
 
 def nth_mention(text: str, string: str, ordinal: int) -> Span:
-    """The occurrence that SetFit's `ordinal` names, counted from 0.
+    """The occurrence that SetFit's `ordinal` names, counted from 0. A string that is not in the text stays bare.
 
     SetFit also counts occurrences inside words, as `tea` in `steak`. If it would land on one, whole words are counted.
     """
@@ -93,6 +89,8 @@ def nth_mention(text: str, string: str, ordinal: int) -> Span:
         end = start + len(string)
         if any(mention.start <= start and end <= mention.end for mention in mentions):
             return Span.cut(text, start, end)
+    if not mentions:
+        return Span(string)
     if ordinal >= len(mentions):
         raise ValueError(
             f'the ordinal {ordinal}, counted from 0, is too high: "{string:.60}" is in the text {len(mentions)} times.'

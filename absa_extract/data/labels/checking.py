@@ -19,6 +19,7 @@ SENTIMENT_SPELLINGS = {
     "-": "negative",
 }
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+_INSIDE_A_WORD = re.compile(r"[A-Za-z]{2}")
 _SKIPPED_FAULTS_SHOWN = 20
 
 
@@ -181,6 +182,8 @@ class Labels:
                     f'{role} "{span.text:.200}" is not in the text "{text:.200}". Use null for an implicit {role}.'
                 )
                 self.fault(where, message, text)
+            elif any(offset and _INSIDE_A_WORD.match(text, offset - 1) for offset in (span.start, span.end)):
+                self.note("spans that begin or end inside a word, which may mean that offsets have shifted", 1, where)
 
     def _note_conflicts(self, where: str, record: Record) -> None:
         distinct = {replace(annotation, score=None) for annotation in record.annotations}

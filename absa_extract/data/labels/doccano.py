@@ -7,7 +7,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
 
-from absa_extract.core.records import Span
+from absa_extract.core.records import Span, as_offset
 from absa_extract.core.words import split_words
 from absa_extract.data.labels.checking import Labels
 from absa_extract.data.labels.regions import Link, Marked, Region, add_marked, from_utf16, to_utf16
@@ -74,7 +74,10 @@ def _marked(row: Row, labels: Labels) -> Marked:
         spans, text_labels = [], list(cells["label"])
     else:
         spans, text_labels = [(index, start, end, name) for index, (start, end, name) in enumerate(cells["label"])], []
-    offsets = _code_points(text, [offset for _, start, end, _ in spans for offset in (start, end)], labels)
+    offsets = [as_offset(offset) for _, start, end, _ in spans for offset in (start, end)]
+    if not all(isinstance(offset, int) for offset in offsets):
+        raise TypeError("an offset is not a whole number")
+    offsets = _code_points(text, offsets, labels)
     regions: dict[Hashable, Region] = {}
     for (key, *_, label), start, end in zip(spans, offsets[::2], offsets[1::2], strict=True):
         for index, names in enumerate(str(label).split(REGION_JOINER)):  # relations lead to the first region

@@ -5,7 +5,7 @@ from statistics import mean
 from typing import Any
 from xml.etree import ElementTree
 
-from absa_extract.core.records import SENTIMENTS, Record, Span
+from absa_extract.core.records import SENTIMENTS, Record, Span, as_offset
 from absa_extract.data.labels.checking import Labels
 from absa_extract.data.labels.regions import ASPECT, ROLES, Link, Marked, Region, add_marked, from_utf16, tuple_regions
 from absa_extract.data.tables.rows import Row, find_text_column, simplified
@@ -155,7 +155,7 @@ def _names(value: Mapping[str, Any]) -> list[str]:
 
 def _span(text: str, value: Mapping[str, Any], labels: Labels) -> Span:
     """Older versions count UTF-16 units, which shows in the stated text."""
-    start, end, stated = value["start"], value["end"], value.get("text")
+    start, end, stated = as_offset(value["start"]), as_offset(value["end"]), value.get("text")
     span = Span.cut(text, start, end)
     if isinstance(stated, str) and span.text != stated != span.text.replace("\n", "\\n"):
         other = Span.cut(text, from_utf16(text, start), from_utf16(text, end))

@@ -1,11 +1,10 @@
 """PyABSA's files for aspect polarity classification: a text with `$T$` for the aspect, the aspect, its sentiment."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from absa_extract.core.records import Record, Span
 from absa_extract.data.labels.checking import Labels
-from absa_extract.data.spans import without_spaces
+from absa_extract.data.labels.grouping import TextGroups
 
 _MARKER = "$T$"
 
@@ -15,21 +14,17 @@ def has_markers(first_lines: Sequence[str]) -> bool:
 
 
 def read_examples(lines: Iterable[str], labels: Labels) -> None:
-    """The examples of one text make one record, even if they space it differently around their markers."""
-    texts: dict[str, tuple[str, list[tuple[str, dict[str, Any]]]]] = {}
-    for where, example in _examples(lines):
-        filled = example[0].replace(_MARKER, example[1]) if len(example) > 1 else example[0]
-        text, tuples = texts.setdefault(without_spaces(filled), (filled, []))
-        if len(example) != 3 or _MARKER not in example[0]:
-            labels.fault(where, f"expected three lines: a text with {_MARKER}, the aspect and its sentiment.", text)
-            continue
-        marked, aspect, sentiment = example
-        tuples += [
-            (where, {"aspect": span._asdict(), "sentiment": sentiment}) for span in _places(text, marked, aspect)
-        ]
-    for text, tuples in texts.values():
-        if tuples:
-            labels.add(tuples[0][0], text, tuples)
+    groups = TextGroups()
+    for where, (marked, *rest) in _examples(lines):
+        text = marked.replace(_MARKER, rest[0]) if rest else marked
+        if len(rest) == 2 and _MARKER in marked:
+            groups.add(
+                where, text, ({"aspect": span._asdict(), "sentiment": rest[1]} for span in _places(marked, rest[0]))
+            )
+        else:
+            message = f"expected three lines: a text with {_MARKER}, the aspect and its sentiment."
+            labels.fault(where, message, groups.add(where, text, []))
+    groups.hand_to(labels)
 
 
 def lines(records: Iterable[Record]) -> Iterator[str]:
@@ -56,11 +51,9 @@ def _examples(lines: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
         yield where, example
 
 
-def _places(text: str, marked: str, aspect: str) -> Iterator[Span]:
-    """Where the markers stand in `text`, counted in characters that are not spaces."""
-    offsets = [offset for offset, character in enumerate(text) if not character.isspace()]
-    stop = 0
+def _places(marked: str, aspect: str) -> Iterator[Span]:
+    """Where the aspect stands once it has replaced every marker."""
+    end = 0
     for before in marked.split(_MARKER)[:-1]:
-        first = stop + len(without_spaces(before))
-        stop = first + len(without_spaces(aspect))
-        yield Span.cut(text, offsets[first], offsets[stop - 1] + 1)
+        end += len(before) + len(aspect)
+        yield Span(aspect, end - len(aspect), end)

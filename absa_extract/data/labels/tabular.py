@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
+from absa_extract.core.records import as_offset
 from absa_extract.data.labels.checking import Labels
+from absa_extract.data.labels.grouping import TextGroups
 from absa_extract.data.spans import nth_mention
 from absa_extract.data.tables.rows import Row, find_text_column, simplified
 
@@ -41,48 +43,36 @@ _SCORE = re.compile(r"[01](\.\d+)?")
 _OFFSETS = re.compile(r"[\[(]?\s*(-?\d{1,9})\s*[,:-]\s*(-?\d{1,9})\s*[\])]?")
 
 
-class _Text(NamedTuple):
-    """The arguments of `Labels.add`."""
-
-    where: str
-    text: Any
-    tuples: list[tuple[str, Mapping[str, Any]]]
-    domain: Any
-
-
 def read_rows(rows: Iterable[Row], labels: Labels) -> None:
     """Rows with the same text, and the same `row` and `domain` if there are such columns, make one record."""
-    texts: dict[object, _Text] = {}
+    groups = TextGroups()
     unused: dict[Any, None] = {}
     for where, cells, fault in rows:
-        text = None
+        faulty_text = None
         try:
             if fault:
                 raise ValueError(fault)
             column = find_text_column("the row", list(cells), labels.options.text_column)
             text, fields = "" if cells[column] is None else cells[column], _fields(cells)
-            is_listed = isinstance(fields.get("tuples"), list | tuple)
-            if is_listed or ("tuples" in fields and "sentiment" not in fields):
-                texts[where] = _Text(where, text, [(where, value) for value in _listed(fields)], fields.get("domain"))
+            faulty_text, domain = str(text), fields.get("domain")
+            if isinstance(fields.get("tuples"), list | tuple) or ("tuples" in fields and "sentiment" not in fields):
+                groups.add_whole(where, text, _listed(fields), domain)
                 unused |= dict.fromkeys(name for value in fields["tuples"] for name in _unknown_names(value))
             elif "sentiment" in fields:
-                text = str(text)
                 unused |= dict.fromkeys(name for name in _unknown_names(cells) if name != column)
-                key = (text, str(fields.get("row")), str(fields.get("domain")))
-                tuples = texts.setdefault(key, _Text(where, text, [], fields.get("domain"))).tuples
-                tuples += [(where, value) for value in _flat_tuple(text, fields, labels, where)]
+                add = partial(groups.add, where, str(text), row=fields.get("row"), domain=domain)
+                faulty_text = add([])
+                add(_flat_tuple(str(text), fields, labels, where))
             else:
                 names = ", ".join(f"{name!r:.40}" for name in list(cells)[:50])
                 message = f"there is neither a sentiment column nor a list of annotations among {names}."
-                if not texts:
+                if not groups:
                     return labels.refuse(f"{labels.source}, {where}: {message}")
                 raise ValueError(message)
         except ValueError as error:
-            labels.fault(where, str(error), text if isinstance(text, str) else None)
+            labels.fault(where, str(error), faulty_text)
     labels.note(f"columns that are not used: {', '.join(f'{name!s:.40}' for name in list(unused)[:20])}", len(unused))
-    for labelled in texts.values():
-        labels.add(*labelled)
-    return None
+    return groups.hand_to(labels)
 
 
 def tuple_rows(annotations: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
@@ -147,10 +137,11 @@ def _flat_tuple(text: str, cells: Mapping[str, Any], labels: Labels, where: str)
         if "opinion" in cleared and value.get("evidence") == value["opinion"]:
             cleared.append("evidence")
         value |= dict.fromkeys(cleared)
-    if isinstance(value.get("aspect"), str) and (ordinal := _index(fields.get("ordinal"))) is not None:
+    if isinstance(value.get("aspect"), str) and (ordinal := as_offset(fields.get("ordinal"))) is not None:
         if not isinstance(ordinal, int) or ordinal < 0:
             raise ValueError(f"the ordinal is a whole number from 0, not {ordinal!r:.60}.")
-        value["aspect"] = nth_mention(text, value["aspect"].strip(), ordinal)._asdict()
+        mention = nth_mention(text, value["aspect"].strip(), ordinal)
+        value["aspect"] = mention._asdict() if mention.placed else mention.text
     if any(element is not None for name, element in value.items() if name != "evidence"):
         score = fields.get("score")
         yield value | {"score": float(score) if isinstance(score, str) and _SCORE.fullmatch(score) else score}
@@ -158,7 +149,7 @@ def _flat_tuple(text: str, cells: Mapping[str, Any], labels: Labels, where: str)
 
 def _span(text: str, fields: Mapping[str, Any], role: str) -> Any:
     """A cell holds a string, offsets such as `4:8`, or a word for implicit. A string of the text is always a string."""
-    string, start, end = fields.get(role), _index(fields.get(f"{role}_start")), _index(fields.get(f"{role}_end"))
+    string, start, end = fields.get(role), as_offset(fields.get(f"{role}_start")), as_offset(fields.get(f"{role}_end"))
     if isinstance(string, Real):
         string = str(string)
     if isinstance(string, str) and not re.search(rf"(?<!\w){re.escape(string.strip())}(?!\w)", text):
@@ -173,8 +164,3 @@ def _span(text: str, fields: Mapping[str, Any], role: str) -> Any:
     if string is None and isinstance(start, int) and isinstance(end, int):
         string = text[start:end]
     return {"text": string, "start": start, "end": end}
-
-
-def _index(value: Any) -> Any:
-    """Spreadsheets and DataFrames turn 4 into "4" or 4.0."""
-    return int(float(value)) if re.fullmatch(r"\s*-?\d{1,9}(\.0*)?\s*", str(value)) else value

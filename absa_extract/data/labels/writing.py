@@ -13,7 +13,6 @@ from absa_extract.data.labels.doccano_writing import doccano_examples
 from absa_extract.data.labels.reading import read_labels
 from absa_extract.data.labels.semeval import semeval_xml
 from absa_extract.data.labels.tabular import TUPLE_COLUMNS, tuple_rows
-from absa_extract.data.spans import without_spaces
 from absa_extract.data.tables.writers import json_line, write_delimited, write_parquet, write_workbook
 
 OUTPUT_FORMATS = {
@@ -63,13 +62,13 @@ def _contents(records: Sequence[Record]) -> dict[str, set[object]]:
     """What the records say, by kind. The line formats change the spacing of texts, so it is left out."""
     contents: dict[str, set[object]] = defaultdict(set)
     for record in records:
-        text = without_spaces(record.text)
+        text = _without_spaces(record.text)
         contents["texts"].add(text)
         if record.domain:
             contents["domains"].add((text, record.domain))
         for annotation in record.annotations:
             for kind, value in _elements(annotation):
-                contents[kind].add((text, without_spaces(value)))
+                contents[kind].add((text, _without_spaces(value)))
     return contents
 
 
@@ -86,3 +85,7 @@ def _elements(annotation: Annotation) -> Iterator[tuple[str, str]]:
     yield from (("opinions", span.text) for span in annotation.opinions or ())
     if not annotation.opinions:
         yield f"marks that an opinion is {'not labelled' if annotation.opinions is None else 'implicit'}", ""
+
+
+def _without_spaces(text: str) -> str:
+    return "".join(text.split())
