@@ -26,7 +26,7 @@ def test_another_language_is_not_readable(text):
 @pytest.mark.parametrize(
     "text",
     [
-        *("", "ok", "meh", "5/5", "👍❤️", "Fast service.", "GREAT PRODUCT", "𝐆𝐫𝐞𝐚𝐭 app", "Nice café"),
+        *("", "ok", "meh", "Asus", "5/5", "👍❤️", "Fast service.", "GREAT PRODUCT", "𝐆𝐫𝐞𝐚𝐭 app", "Nice café"),
         *("teh battry is realy bad", "gud app luv it", "The crème brûlée and the jalapeño poppers were great."),
     ],
 )

@@ -21,8 +21,9 @@ def is_readable(text: str, languages: Collection[str]) -> bool:
     likely = _likely_languages(sample)
     if not likely or not likely.keys().isdisjoint(languages):
         return True
-    # Short or misspelt English often looks a little like another language, but it seldom has letters beyond ASCII.
-    return max(likely.values()) < _SURE and "".join(filter(str.isalpha, sample)).isascii()
+    # One word, or misspelt English, often looks like another language. But it seldom has letters beyond ASCII.
+    in_doubt = max(likely.values()) < _SURE or len(sample.split()) == 1
+    return in_doubt and "".join(filter(str.isalpha, sample)).isascii()
 
 
 def languages_of(texts: Sequence[str]) -> list[str]:

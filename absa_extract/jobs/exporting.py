@@ -1,13 +1,26 @@
 """Give a saved model the fast CPU path."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from absa_extract.core.records import Record
+from absa_extract.data.reviews import valid_reviews
+from absa_extract.data.tables.files import TableFile
 from absa_extract.jobs.loading import load_model
 
 SAMPLE_REVIEWS = Path(__file__).with_name("sample_reviews.txt")
+_MOST_REVIEWS = 500
+
+
+def sample_records(table: TableFile | None = None) -> list[Record]:
+    """Unlabelled texts to check an export on: the first reviews of `table`, or else the package's English sample."""
+    table = table or TableFile(SAMPLE_REVIEWS)
+    texts = (review.text for review in valid_reviews(table) if review.text.strip())
+    if not (records := list(map(Record, islice(texts, _MOST_REVIEWS)))):
+        raise ValueError(f"{table.path} has no reviews.")
+    return records
 
 
 def export_model(folder: Path, records: Sequence[Record], precision: str = "auto") -> list[dict[str, Any]]:

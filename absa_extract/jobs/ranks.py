@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 
-_PATIENCE = timedelta(days=7)  # a process that fails ends them all, so a long wait only means uneven work
+# A process that fails ends all the others, so a long wait can only mean that the work is uneven.
+_BARRIER_TIMEOUT = timedelta(days=7)
 
 
 class Ranks:
@@ -18,7 +19,7 @@ class Ranks:
 
             # Apple's one GPU cannot be shared out, and the exported graphs do not run on it.
             on_cpu = device == "cpu" or torch.backends.mps.is_available() or not torch.accelerator.is_available()
-            self._state = PartialState(cpu=on_cpu, timeout=_PATIENCE)
+            self._state = PartialState(cpu=on_cpu, timeout=_BARRIER_TIMEOUT)
             self.device = "cpu" if on_cpu else str(self._state.device)
             self.index, self.count = self._state.process_index, self._state.num_processes
 

@@ -28,7 +28,7 @@ def export_family(family: str, folder: Path) -> None:
             rows.to_parquet(folder / path)
             digest.update((folder / path).read_bytes())
             files.append({"split": str(split), "path": path})
-        # Of all a card holds, only this makes the cache of `datasets` notice changed files.
+        # The cache of `datasets` notices changed files only if the description changes, so it holds their digest.
         configs.append({"config_name": config, "description": digest.hexdigest(), "data_files": files})
     header = DatasetCardData(language="en", configs=configs).to_yaml()
     credit = f"Labelled by {source.credit}. Source and terms: <https://github.com/{source.repository}>."
