@@ -17,6 +17,7 @@ setup(
     package_data={
         "absa_extract": ["py.typed", "pretrained/*"],
         "absa_extract.data.corpora": ["*.tsv"],
+        "absa_extract.data.corpora.feedback": ["*.jsonl", "*.md"],
         "absa_extract.analysis": ["page/*"],
         "absa_extract.jobs": ["*.txt"],
         "absa_extract.models": ["*.jinja"],

@@ -4,7 +4,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from absa_extract.core.records import Record
-from absa_extract.data.corpora.readers import read_acos, read_asmote, read_asqp, read_aste, read_memd, read_phone
+from absa_extract.data.corpora.feedback.reading import labelled_reviews, source_files, written_sentences
+from absa_extract.data.corpora.readers import (
+    read_acos,
+    read_asmote,
+    read_asqp,
+    read_aste,
+    read_memd,
+    read_phone,
+    read_string_quads,
+)
 from absa_extract.data.corpora.sources import Source, fetch, pinned_sources
 
 
@@ -28,15 +37,41 @@ class Corpus:
     domain: str
 
     @property
+    def splits(self) -> tuple[str, ...]:
+        return "train", "validation", "test"
+
+    @property
     def sources(self) -> dict[str, Source]:
         return {
             split: pinned_sources()[self.family.repository, self.path.format(name)]
-            for split, name in zip(("train", "validation", "test"), self.family.split_names, strict=True)
+            for split, name in zip(self.splits, self.family.split_names, strict=True)
         }
 
     def records(self, split: str) -> list[Record]:
         content = fetch(self.sources[split]).read_text(encoding="utf-8")
         return [replace(record, domain=self.domain) for record in self.family.read(content)]
+
+
+class FeedbackCorpus(Corpus):
+    """Its labels are in the package and its text is in many pinned files. It has no test split."""
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        return "train", "validation"
+
+    @property
+    def sources(self) -> dict[str, Source]:
+        """By `repository:path`."""
+        return {
+            file: pinned_sources()[repository, path]
+            for file in source_files()
+            for repository, path in [file.split(":")]
+        }
+
+    def records(self, split: str) -> list[Record]:
+        if split not in self.splits:
+            return []
+        return labelled_reviews(split) + (written_sentences() if split == "train" else [])
 
 
 _ACOS = Family("NUSTM/ACOS", "Cai et al. (2021)", read_acos, "acos")
@@ -46,6 +81,10 @@ _ASQP = Family("IsakZhang/ABSA-QUAD", "Zhang et al. (2021)", read_asqp, "acos")
 _MEMD = Family("NUSTM/MEMD-ABSA", "the MEMD-ABSA authors", read_memd, "acos", ("Train", "Dev", "Test"))
 _DMASTE = Family("NJUNLP/DMASTE", "the DMASTE authors", read_aste, "aste")
 _PHONE = Family("Datastory-CN/ASQP-Datasets", "the ASQP-Datasets authors", read_phone, "acos")
+_FSQP = Family("byinhao/BvSP", "the FSQP authors", read_string_quads, "acos")
+_ROAST = Family("RiTUAL-UH/ROAST-ABSA", "the ROAST authors", read_string_quads, "acos")
+_SHOES = Family("jpeper/shoes_acosi", "the Shoes-ACOSI authors", read_string_quads, "acos")
+_FEEDBACK = Family("", "a language model", lambda _: iter(()), "acos")
 
 _SEMEVAL = {
     "14res": ("SemEval-2014-Task-4-REST", "restaurant"),
@@ -75,6 +114,10 @@ CORPORA = {
         f"dmaste-{domain}": Corpus(_DMASTE, f"dataset/{domain}/{{}}.txt", domain)
         for domain in ("electronics", "home", "beauty", "fashion")
     },
+    "fsqp": Corpus(_FSQP, "data/FSQP/{}.txt", "services"),
+    "roast-phone": Corpus(_ROAST, "ROAST_Data/English/phones_eng/quads/{}.txt", "phone"),
+    "acosi-shoes": Corpus(_SHOES, "{}.txt", "shoes"),
+    "feedback": FeedbackCorpus(_FEEDBACK, "", "many domains"),
 }
 
 

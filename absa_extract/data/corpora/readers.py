@@ -46,6 +46,22 @@ def read_asqp(content: str) -> Iterator[Record]:
         yield _record(record.text, quads)
 
 
+def read_string_quads(content: str) -> Iterator[Record]:
+    """`text####[[aspect, category, sentiment, opinion, ...]]`, with `NULL` for implicit. "conflict" is dropped."""
+
+    def span(string: str) -> Span | None:
+        return None if string.strip() in ("", "NULL") else Span(string.strip())
+
+    for line in _lines(content):
+        text, _, fields = line.rpartition("####")
+        quads = [
+            _quad(span(aspect), span(opinion), category.replace("\\", ""), sentiment)
+            for aspect, category, sentiment, opinion, *_ in literal_eval(fields)
+            if sentiment in SENTIMENTS
+        ]
+        yield _record(text, place_counting(text, quads)[0])
+
+
 def read_phone(content: str) -> Iterator[Record]:
     """`text####[['Price#Price', '4,9', '-1,-1', '2']]`, in characters. Categories get the ACOS spelling."""
 

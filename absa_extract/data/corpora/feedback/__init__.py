@@ -1,0 +1,1 @@
+"""The feedback corpus: model-labelled complaints, requests and praise from about a hundred domains."""
