@@ -60,6 +60,19 @@ def iacos_folder(encoder, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def vector_folder(encoder, tmp_path_factory):
+    """The same with the vector head. It takes `categories=`, though it has not learnt what names mean."""
+    folder = tmp_path_factory.mktemp("vector")
+    model = tiny.iacos(encoder, pair_head="vector", multi_task=False)
+    trainer = tiny.trainer_for(model, encoder, folder, rows=tiny.ROWS + tiny.FACT_ROWS)
+    trainer.train()
+    model.config.reads_names = True
+    model.pair_head.parts.weight.data[model.pair_head.part_index[-1]] = 0
+    trainer.save_model()
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
 def agf_folder(encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("agf")
     set_seed(0)

@@ -85,7 +85,7 @@ def test_gold_labels_as_logits_decode_to_the_gold_records(encoder):
 
     for record in tiny.RECORDS:
         [found] = Extractor(processor, Oracle(record))([record.text], Options())
-        assert {replace(annotation, score=None) for annotation in found} == set(record.annotations)
+        assert {replace(annotation, score=None, evidence=None) for annotation in found} == set(record.annotations)
 
 
 def test_attention_pool_is_multi_head_attention():

@@ -24,6 +24,13 @@ RECORDS = read_records(LABELS)
 TEXTS = [record.text for record in RECORDS]
 CATEGORIES = sorted({quad.category for record in RECORDS for quad in record.annotations})
 WORDS = sorted({word.form.lower() for text in TEXTS for word in split_words(text)})
+FACT_ROWS = [
+    {"text": text, "annotations": [{"aspect": aspect, "opinion": None, "evidence": fact} | label]}
+    for text, aspect, fact, label in [
+        ("The mat tore in a week.", "mat", "tore", {"category": "PRODUCT#QUALITY", "sentiment": "negative"}),
+        ("They billed me twice.", None, "billed me twice", {"category": "PRODUCT#PRICE", "sentiment": "negative"}),
+    ]
+]
 
 
 def wordpiece_tokenizer(extra=""):

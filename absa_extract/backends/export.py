@@ -22,8 +22,10 @@ from absa_extract.models.fast_path import STEPS, FastPath
 Extremes = dict[str, tuple[Tensor, Tensor]]  # by layer: the lowest and highest value of each input
 
 _NARROWEST_INT8_LAYER = 32
+_BY_ROW = ("pairs", "aspects", "domain_ids", "category_vectors")  # inputs whose rows have a fixed width
 # No two sizes of the traced inputs may be equal or 1, or the tracer would take that for a rule.
 _TRACED_TEXTS = [f"a {word} c d e f g h i j k l m n o p q" for word in "bcd"]
+_TRACED_CATEGORIES = 101
 
 
 class _Step(nn.Module):
@@ -100,7 +102,7 @@ def export(model: AbsaModel, tokenizer: PreTrainedTokenizerBase, extremes: Extre
 
 @torch.no_grad()
 def _example_inputs(model: Any, tokenizer: PreTrainedTokenizerBase) -> dict[str, dict[str, Tensor]]:
-    processor = model.make_processor(tokenizer)
+    processor = model.make_processor(tokenizer).for_call(Options())
     named = [[spans[0] for spans in find_mentions(text, ["a", "e f"])] for text in _TRACED_TEXTS]
     plain, marked = (
         [window for windows in cut for window in windows]
@@ -110,13 +112,15 @@ def _example_inputs(model: Any, tokenizer: PreTrainedTokenizerBase) -> dict[str,
     states, tag_logits = model.tag(**inputs)
     proposed = next(processor.propose(marked, None if states is None else tag_logits.numpy(), Options()))
     candidates = {name: torch.from_numpy(array) for name, array in proposed.items()}
+    if "category_vectors" in candidates:
+        candidates["category_vectors"] = candidates["category_vectors"][[0] * _TRACED_CATEGORIES]
     steps = {"tag": inputs, "classify": candidates if states is None else {"states": states, **candidates}}
     return {step: {name: own[name] for name in own if name != "attention_mask"} for step, own in steps.items()}
 
 
 def _trace(module: _Step, inputs: dict[str, Tensor], outputs: list[str]) -> onnx.ModelProto:
     free = torch.export.Dim.DYNAMIC
-    shapes = [{0: free} if name in ("pairs", "aspects") else {0: free, 1: free} for name in inputs]
+    shapes = [{0: free} if name in _BY_ROW else {0: free, 1: free} for name in inputs]
     with _quietly(), torch.no_grad():
         program: Any = torch.onnx.export(
             module,

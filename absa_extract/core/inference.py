@@ -5,10 +5,11 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from absa_extract.core.categories import Categories
 from absa_extract.core.readings import Finding, Reading
 from absa_extract.core.records import Annotation, Record, Span
 from absa_extract.core.windows import Window, WindowCutter
@@ -26,6 +27,7 @@ class Options:
         threshold: Keep tuples that score above this. `None` is the model's own, tuned on dev.
         batch_size: Windows in one batch. `None` fills the backend's budget of word pieces.
         domain: Use only the categories of this domain. Without it, a model that can tell picks one for each text.
+        categories: The caller's own categories, in place of the model's: names, or a mapping of names to phrases.
         pool_categories: Score a tuple's best category by the sum over all, so that doubt about the category
             alone does not drop it. Always so for named aspects, which often fit no category well.
     """
@@ -34,8 +36,11 @@ class Options:
     batch_size: int | None = None
     domain: str | None = None
     pool_categories: bool = False
+    categories: Categories | None = None
 
     def __post_init__(self) -> None:
+        if self.categories is not None:
+            object.__setattr__(self, "categories", Categories.of(self.categories))
         if self.threshold is not None and not (isinstance(self.threshold, Real) and 0 <= self.threshold <= 1):
             raise ValueError(f"threshold is a number from 0 to 1, not {self.threshold!r}.")
         if self.batch_size is not None and (not isinstance(self.batch_size, Integral) or self.batch_size < 1):
@@ -75,6 +80,13 @@ class Processor(Protocol):
     cutter: WindowCutter
     domains: list[str]
 
+    @property
+    def reads_names(self) -> bool:
+        """Whether it can file tuples under a caller's categories."""
+
+    def for_call(self, options: Options) -> Self:
+        """A processor that is ready for these options. It is made once, before the first batch."""
+
     def encode(self, windows: Sequence[Window]) -> Arrays:
         """The input of `tag`. Empty if there is nothing to tag."""
 
@@ -112,6 +124,11 @@ class Extractor:
         if options.domain is not None and options.domain not in self.processor.domains:
             known = ", ".join(self.processor.domains) or "none, so leave the domain out"
             raise ValueError(f"Unknown domain {options.domain!r}. This model's domains: {known}.")
+        if options.categories and not self.processor.reads_names:
+            raise ValueError(
+                "This model knows only the categories that it was trained on, and cannot use others by their names. "
+                "Leave the categories out, or use the bundled model."
+            )
 
     def __call__(
         self, texts: Sequence[str], options: Options, aspects: Sequence[Sequence[Span]] | None = None
@@ -127,6 +144,9 @@ class Extractor:
     def stream(self, chunks: Iterable[Chunk], options: Options) -> Iterator[list[Reading]]:
         """Read each chunk. While the backend's workers run one, this thread cuts the next and decodes the last."""
         self.check(options)
+        return replace(self, processor=self.processor.for_call(options))._stream(chunks, options)
+
+    def _stream(self, chunks: Iterable[Chunk], options: Options) -> Iterator[list[Reading]]:
         if not self.backend.workers:
             yield from (self._start(chunk, options, None)() for chunk in chunks)
             return

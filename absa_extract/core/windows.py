@@ -83,7 +83,7 @@ class WindowCutter:
 
     def __init__(self, tokenize: Callable[[list[str]], list[list[int]]], *, max_pieces: int, lowercase: bool) -> None:
         self._tokenize = tokenize
-        self._max_pieces = max_pieces
+        self.max_pieces = max_pieces
         self._lowercase = lowercase
         self._cache: dict[str, Pieces] = {}
 
@@ -120,7 +120,7 @@ class WindowCutter:
         cache = self._cache = self._cache if len(self._cache) < _MAX_CACHED_FORMS else {}
         if new := [form for form in forms if form not in cache]:
             ids = self._tokenize([form.lower() for form in new] if self._lowercase else new)
-            limit = min(_MAX_WORD_PIECES, self._max_pieces)
+            limit = min(_MAX_WORD_PIECES, self.max_pieces)
             # The pieces of a pasted key or link would drown the sentence around it.
             cache.update(
                 {
@@ -136,7 +136,7 @@ class WindowCutter:
         sentences = pairwise([0, *(words[start].start for start in starts), len(record.text)])
         for (first, sentence_stop), sentence in zip(pairwise([0, *starts, len(words)]), sentences, strict=True):
             while first < sentence_stop:
-                stop = bisect_right(pieces_before, pieces_before[first] + self._max_pieces) - 1
+                stop = bisect_right(pieces_before, pieces_before[first] + self.max_pieces) - 1
                 stop = sentence_stop if stop >= sentence_stop else _cut_point(words, first, stop)
                 yield Window(record.text, words[first:stop], pieces[first:stop], sentence)
                 first = stop

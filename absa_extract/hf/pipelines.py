@@ -3,7 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from transformers import Pipeline
 from absa_extract.backends.choice import choose_backend
 from absa_extract.backends.devices import place_model
 from absa_extract.backends.pytorch import torch_backend
+from absa_extract.core.categories import Categories
 from absa_extract.core.chunks import in_chunks
 from absa_extract.core.extractions import Extraction
 from absa_extract.core.inference import Chunk, Extractor, Options
@@ -71,7 +72,7 @@ class ExtractionPipeline(Pipeline):
         """Once the model's weights have changed, as by training, PyTorch takes over from the exported graphs."""
         if not self._extractor.backend.is_current():
             model: Any = self.model
-            self._extractor = replace(self._extractor, backend=torch_backend(model))
+            self._extractor = Extractor(model.make_processor(self.tokenizer), torch_backend(model))
         return self._extractor
 
     @property
@@ -88,7 +89,7 @@ class ExtractionPipeline(Pipeline):
         Args:
             inputs: A `str` gives a list of tuples. A list, tuple, Series or dataset column gives one such
                 list per text. A generator gives a generator. A missing value gives `[]`.
-            options: Those of `Options`, such as `threshold` and `domain`, and `aspects`: names of
+            options: Those of `Options`, such as `threshold`, `domain` and `categories`, and `aspects`: names of
                 aspects, which turns each text's list into one answer per name.
         """
         if isinstance(inputs, str):
@@ -100,8 +101,8 @@ class ExtractionPipeline(Pipeline):
 
     def extractions(self, texts: Iterable[Any], **options: Any) -> Iterator[Extraction]:
         """Each text's tuples, with its sentences and whether the model reads its language."""
-        aspects = self._sanitize_parameters(**options)[0].get("aspects", self.aspects)
-        chosen, checked = self.options(**options), checked_texts(texts)
+        named, others, _ = self._sanitize_parameters(**options)
+        aspects, chosen, checked = named.get("aspects", self.aspects), self.options(**others), checked_texts(texts)
         # Unless the texts are a stream, a bad value is refused before any work is done.
         return self._stream(checked if isinstance(texts, Iterator) else list(checked), aspects, chosen)
 
@@ -136,6 +137,8 @@ class ExtractionPipeline(Pipeline):
             raise TypeError(f"Unknown option {min(unknown)!r}. The options are: {', '.join(known)}.")
         if "batch_size" in options and options["batch_size"] is None:
             del options["batch_size"]
+        if options.get("categories") is not None:  # An iterator of names can be read only once.
+            options["categories"] = Categories.of(options["categories"])
         return ({"aspects": _checked_names(options.pop("aspects"))} if "aspects" in options else {}), options, {}
 
     def _stream(self, texts: Iterable[str], aspects: list[str] | None, options: Options) -> Iterator[Extraction]:
@@ -208,6 +211,11 @@ class AsmotePipeline(ExtractionPipeline):
     def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
         kwargs.setdefault("pool_categories", True)  # a triplet has no category
         super().__init__(model, tokenizer, **kwargs)
+
+    def options(self, **options: Any) -> Options:
+        if (self._forward_params | options).get("categories") is not None:
+            raise ValueError('A triplet has no category. For categories, use pipeline("acos-extraction").')
+        return super().options(**options)
 
     def postprocess(self, annotations: Sequence[Annotation]) -> Tuples:  # type: ignore[override]
         return [triplet_to_json(triplet) for triplet in group_by_aspect(annotations)]

@@ -23,7 +23,7 @@ from absa_extract.models.hub import model_files, push_model, with_metadata
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder")
 
 

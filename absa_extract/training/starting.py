@@ -19,7 +19,16 @@ logger = logging.getLogger(__name__)
 _MOST_UNKNOWN = 0.2
 _MOST_SHARING = 1.25  # domains per category, on average
 # A trained model's weights depend on these, so a recipe cannot change them.
-_STRUCTURE = {"pair_head", "implicit_tokens", "attention", "attention_heads", "multi_task", "pair_size", "lowercase"}
+_STRUCTURE = {
+    "pair_head",
+    "implicit_tokens",
+    "attention",
+    "attention_heads",
+    "multi_task",
+    "pair_size",
+    "meaning_size",
+    "lowercase",
+}
 
 
 def initial_model(

@@ -122,7 +122,8 @@ class AbsaTrainer(RecordTrainer, PushingTrainer):
             output = train_stages(self, resume=resume, epochs=self.stage_epochs, callbacks=self._own_callbacks)
             self.dev_metrics = self.scores_on(dev) if dev else {}
         else:
-            config.calibration = list(UNCALIBRATED)  # it was fitted to other weights
+            # Both were fitted to other weights.
+            config.calibration, config.reads_names = list(UNCALIBRATED), False
             output = super().train(resume_from_checkpoint, *args, **kwargs)
             # Loading the best checkpoint restores its weights, but not its threshold.
             self.dev_metrics = self._fit_decoding(dev) if dev else {}

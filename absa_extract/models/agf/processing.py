@@ -38,6 +38,8 @@ class AgfExample(NamedTuple):
 
 
 class AgfProcessor:
+    reads_names = False
+
     def __init__(self, config: AgfConfig, tokenizer: PreTrainedTokenizerBase) -> None:
         self.config = config
         self.tokenizer = WordTokenizer(tokenizer)
@@ -46,6 +48,9 @@ class AgfProcessor:
         )
         self.domains: list[str] = []
         self._opening, self._closing = map(tuple, self.tokenizer(list(MARKERS)))
+
+    def for_call(self, options: Options) -> "AgfProcessor":
+        return self
 
     def encode(self, windows: Sequence[Window]) -> Arrays:
         return {} if windows[0].aspects else self._inputs([window.pieces for window in windows])

@@ -14,18 +14,39 @@ from absa_extract.models.iacos.pairs import (
     IMPLICIT_ASPECT,
     IMPLICIT_OPINION,
     UNKNOWN,
+    UNMARKED,
     to_slots,
 )
 
 _WEIGHT_OF_A_TAGGED_SPAN = 0.35  # a span that a teacher believes in less is not taught to the tagger
 
 
+class Quad(NamedTuple):
+    """A training tuple.
+
+    Attributes:
+        opinion: The slots of the opinion or of the stated fact, or twice `UNKNOWN` or `UNMARKED`.
+        weight: 1 for a gold tuple, and its score for a model-labelled one.
+        fact: How likely `opinion` holds a stated fact, or `UNKNOWN`.
+    """
+
+    aspect: WordRange
+    opinion: WordRange
+    category: int
+    sentiment: int
+    weight: float = 1.0
+    fact: float = UNKNOWN
+
+
 class IacosExample(NamedTuple):
+    """`sentiments` says how likely the window holds each one. `domain_id` is the row of its domain's token."""
+
     window: Window
     tags: list[int]
-    quads: list[tuple[int, ...]]  # aspect first and stop, opinion first and stop, category, sentiment
-    weights: list[float]  # 1 for a gold quadruple; its score for a model-labelled one
+    quads: list[Quad]
+    sentiments: list[float]
     domain: int
+    domain_id: int
 
     @property
     def piece_count(self) -> int:
@@ -38,35 +59,72 @@ def training_examples(config: IacosConfig, cutter: WindowCutter, records: Sequen
     category_ids, domains = {name: index for index, name in enumerate(config.categories)}, config.domain_names
     lost = 0
     for record, windows in zip(records, cutter.cut_records(records), strict=True):
-        weights: list[dict[tuple[int, ...], float]] = [{} for _ in windows]
+        by_window: list[dict[tuple[object, ...], Quad]] = [{} for _ in windows]
         for annotation in record.annotations:
-            label = _category_id(category_ids, annotation, record), SENTIMENTS.index(annotation.sentiment)
+            category = _category_id(category_ids, annotation, record)
             for opinion in annotation.opinions or (None,):
-                if placed := _place(windows, annotation.aspect, opinion):
-                    slots = (*placed[1][:2], UNKNOWN, UNKNOWN) if annotation.opinions is None else placed[1]
-                    weights[placed[0]][*slots, *label] = 1.0 if annotation.score is None else annotation.score
+                if placed := placed_quad(config, windows, annotation, opinion):
+                    quad = placed[1]._replace(category=category)
+                    by_window[placed[0]][quad[:4]] = quad
                 else:
                     lost += 1
         domain = domains.index(record.domain) if record.domain in domains else UNKNOWN
-        for window, own in zip(windows, weights, strict=True):
-            examples.append(IacosExample(window, _tags(config, window, own), list(own), list(own.values()), domain))
+        for window, distinct in zip(windows, by_window, strict=True):
+            quads = list(distinct.values())
+            tags, domain_id = window_tags(config, window, quads), config.domain_id(record.domain)
+            examples.append(IacosExample(window, tags, quads, _sentiments(quads), domain, domain_id))
     report_left_out(lost, "a span is not in the text, or the pair is longer than max_pieces")
     return examples
 
 
-def _tags(config: IacosConfig, window: Window, weights: dict[tuple[int, ...], float]) -> list[int]:
-    def believed(implicit: WordRange, column: int) -> list[WordRange]:
-        totals: dict[WordRange, float] = defaultdict(float)
-        for quad, weight in weights.items():
-            totals[quad[column], quad[column + 1]] += weight
-        spans = [span for span, total in totals.items() if total >= _WEIGHT_OF_A_TAGGED_SPAN]
-        return [implicit, *(span for span in spans if span[0] != UNKNOWN)]
+def placed_quad(
+    config: IacosConfig, windows: list[Window], annotation: Annotation, opinion: Span | None
+) -> tuple[int, Quad] | None:
+    """The window that holds the annotation with one of its opinions, and the quadruple there, without its category."""
+    evidence = locate(windows, annotation.evidence) if annotation.evidence and not opinion else None
+    placed = _place(windows, annotation.aspect, opinion)
+    if placed is None:
+        return None
+    index, aspect, phrase = placed
+    if evidence and not annotation.aspect:
+        index = evidence[0]
+    fact: float = 0 if opinion else UNKNOWN
+    if annotation.opinions is None:
+        phrase = (UNKNOWN, UNKNOWN)
+    elif not opinion and config.pair_head == "vector":
+        words = to_slots(evidence[1]) if evidence and evidence[0] == index else None
+        if words and words != to_slots((0, len(windows[index].words))) and not overlap(words, aspect):
+            phrase, fact = words, 1
+        elif annotation.score is None:  # a teacher has looked for the phrase already
+            phrase = (UNMARKED, UNMARKED)
+    weight = 1.0 if annotation.score is None else annotation.score
+    return index, Quad(aspect, phrase, UNKNOWN, SENTIMENTS.index(annotation.sentiment), weight, fact)
 
-    aspects, opinions = believed(IMPLICIT_ASPECT, 0), believed(IMPLICIT_OPINION, 2)
+
+def overlap(one: WordRange, other: WordRange) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def window_tags(config: IacosConfig, window: Window, quads: Sequence[Quad]) -> list[int]:
+    def believed(implicit: WordRange, spans: list[WordRange]) -> list[WordRange]:
+        totals: dict[WordRange, float] = defaultdict(float)
+        for span, quad in zip(spans, quads, strict=True):
+            totals[span] += quad.weight
+        return [implicit, *(span for span in totals if totals[span] >= _WEIGHT_OF_A_TAGGED_SPAN and span[0] >= 0)]
+
+    aspects = believed(IMPLICIT_ASPECT, [quad.aspect for quad in quads])
+    opinions = believed(IMPLICIT_OPINION, [quad.opinion for quad in quads])
     tags = encode_bioes(FIRST_WORD_SLOT + len(window.words), aspects, opinions)
-    if any(quad[2] == UNKNOWN for quad in weights):
+    if any(quad.opinion[0] in (UNKNOWN, UNMARKED) for quad in quads):
         tags = [tag or NOT_ASPECT_TAG for tag in tags]
     return tags if config.implicit_tokens else [IGNORED_TAG] * FIRST_WORD_SLOT + tags[FIRST_WORD_SLOT:]
+
+
+def _sentiments(quads: Sequence[Quad]) -> list[float]:
+    return [
+        min(1.0, sum(quad.weight for quad in quads if quad.sentiment == sentiment))
+        for sentiment in range(len(SENTIMENTS))
+    ]
 
 
 def _category_id(category_ids: dict[str, int], annotation: Annotation, record: Record) -> int:
@@ -82,16 +140,14 @@ def _category_id(category_ids: dict[str, int], annotation: Annotation, record: R
     return category_ids[annotation.category]
 
 
-def _place(windows: list[Window], aspect: Span | None, opinion: Span | None) -> tuple[int, tuple[int, ...]] | None:
-    """The window that holds the pair, and the pair's slots in it."""
+def _place(windows: list[Window], aspect: Span | None, opinion: Span | None) -> tuple[int, WordRange, WordRange] | None:
+    """The window that holds the pair, and the slots of its aspect and its opinion."""
     indices: set[int] = set()
-    slots: list[int] = []
-    for span, implicit in ((aspect, IMPLICIT_ASPECT), (opinion, IMPLICIT_OPINION)):
-        if span is None:
-            slots += implicit
-        elif found := locate(windows, span):
+    slots = [IMPLICIT_ASPECT, IMPLICIT_OPINION]
+    for role, span in enumerate((aspect, opinion)):
+        if span is not None:
+            if not (found := locate(windows, span)):
+                return None
             indices.add(found[0])
-            slots += to_slots(found[1])
-        else:
-            return None
-    return (min(indices, default=0), tuple(slots)) if windows and len(indices) < 2 else None
+            slots[role] = to_slots(found[1])
+    return (min(indices, default=0), slots[0], slots[1]) if windows and len(indices) < 2 else None

@@ -12,6 +12,7 @@ IMPLICIT_ASPECT: WordRange = (0, 1)
 IMPLICIT_OPINION: WordRange = (1, 2)
 FIRST_WORD_SLOT = 2
 UNKNOWN = -1  # an opinion, category or domain that the labels do not give
+UNMARKED = -2  # an implicit opinion, where the labels do not mark which words state it
 
 
 def tagged_spans(tag_logits: np.ndarray, word_counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,10 +1,15 @@
 """From windows to the iACOS network's input, and from its output to tuples."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
+import torch
 from transformers import PreTrainedTokenizerBase
 
+from absa_extract.core.categories import Categories
 from absa_extract.core.inference import SCORE_DIGITS, Arrays, Options
 from absa_extract.core.readings import Finding
 from absa_extract.core.records import Record
@@ -12,8 +17,10 @@ from absa_extract.core.tagging import BIOES_TAGS, IGNORED_TAG
 from absa_extract.core.windows import Window
 from absa_extract.models.base import pad
 from absa_extract.models.encoder import WordTokenizer
+from absa_extract.models.iacos import vector_decoding
 from absa_extract.models.iacos.configuration import IacosConfig
 from absa_extract.models.iacos.examples import IacosExample, training_examples
+from absa_extract.models.iacos.names import NameReader
 from absa_extract.models.iacos.pairs import (
     FIRST_WORD_SLOT,
     pair_up,
@@ -34,10 +41,12 @@ from absa_extract.models.iacos.scores import (
 _PAIRS_PER_PASS = 1024  # bounds memory when sentences have hundreds of candidates
 _IS_ASPECT_TAG = np.array([tag.endswith("-A") for tag in BIOES_TAGS])
 _SAFELY_BELOW = 0.9
+_CACHED_CATEGORY_LISTS = 32
 
 
 class IacosProcessor:
-    def __init__(self, config: IacosConfig, tokenizer: PreTrainedTokenizerBase) -> None:
+    def __init__(self, model: Any, tokenizer: PreTrainedTokenizerBase) -> None:
+        config: IacosConfig = model.config
         self.config = config
         self.tokenizer = WordTokenizer(tokenizer)
         self.cutter = self.tokenizer.cutter(
@@ -46,13 +55,41 @@ class IacosProcessor:
         self.domains = config.domain_names
         self._labels = config.labels
         self._domain_labels = {domain: np.flatnonzero(config.allowed(domain)) for domain in (*self.domains, None)}
+        self.names = NameReader(model, self.tokenizer, self.cutter)
+        self._head = model.pair_head if config.pair_head == "vector" else None
+        self._meanings: dict[Categories, torch.Tensor] = {}
+        self._domain_id = 0
+        self._category_inputs: Arrays = {}
+
+    @property
+    def reads_names(self) -> bool:
+        return self.config.reads_names
+
+    @torch.no_grad()
+    def for_call(self, options: Options) -> Self:
+        bound = copy.copy(self)
+        bound._domain_id = self.config.domain_id(options.domain)
+        if self._head is not None:
+            names = options.categories
+            vectors = self._head.named_vectors(self._meanings_of(names)) if names else self._head.learnt_vectors()
+            bound._category_inputs = {"category_vectors": vectors.float().cpu().numpy()}
+        return bound
+
+    def _meanings_of(self, categories: Categories) -> torch.Tensor:
+        # A full cache is replaced, not cleared, since another thread may be reading it.
+        cache = self._meanings
+        if categories not in cache:
+            cache = self._meanings = cache if len(cache) < _CACHED_CATEGORY_LISTS else {}
+            cache[categories] = self.names.meanings(categories)
+        return cache[categories]
 
     def encode(self, windows: Sequence[Window]) -> Arrays:
         """Lay out `[CLS] words [IA] [IO] [SEP]`. The model swaps its own embeddings in for the two fillers."""
         fillers = ((self.tokenizer.filler_id,),) * FIRST_WORD_SLOT if self.config.implicit_tokens else ()
         inputs, starts = self.tokenizer.inputs([window.pieces + fillers for window in windows])
         slots = [[*row[-3:-1], *row[:-3]] if fillers else [0, 0, *row[:-1]] for row in starts]
-        return {**inputs, "slot_positions": pad(slots, 0)}
+        told = {"domain_ids": np.full(len(windows), self._domain_id)} if self.config.domain_tokens else {}
+        return {**inputs, "slot_positions": pad(slots, 0), **told}
 
     def domain_evidence(self, windows: Sequence[Window], tag_logits: np.ndarray) -> np.ndarray | None:
         if not self.config.detect_domain:
@@ -71,11 +108,20 @@ class IacosProcessor:
         if named := [(row, *to_slots(words)) for row, window in enumerate(windows) for words in window.aspects or ()]:
             aspects = np.array(named)
         pairs = pair_up(aspects, opinions)
-        for first in range(0, len(pairs), _PAIRS_PER_PASS):
-            yield {"pairs": pairs[first : first + _PAIRS_PER_PASS]}
+        pairs = pairs[np.argsort(pairs[:, 0], kind="stable")]
+        # The pairs of a window are judged against each other, so they stay in one group.
+        firsts = np.unique(np.searchsorted(pairs[:, 0], pairs[::_PAIRS_PER_PASS, 0])).tolist()
+        for first, stop in pairwise([*firsts, len(pairs)]):
+            yield {"pairs": pairs[first:stop], **self._category_inputs}
 
     def shortlist(self, candidates: Arrays, outputs: Arrays, options: Options) -> tuple[Arrays, Arrays]:
         config = self.config
+        if self._head is not None:
+            threshold = config.threshold_for(options.domain) if options.threshold is None else options.threshold
+            pairs = candidates["pairs"]
+            # Only where aspects are named does a window lack the implicit aspect.
+            whole = bool((pairs[:, 1] < FIRST_WORD_SLOT).any())
+            return vector_decoding.selected(pairs, outputs, threshold, config.calibration, whole_windows=whole)
         if config.implicit_opinion_bias and "pair_logits" in outputs:
             bias = config.implicit_opinion_bias * (candidates["pairs"][:, 3] < FIRST_WORD_SLOT)
             outputs = outputs | {"pair_logits": outputs["pair_logits"] + bias}
@@ -85,6 +131,19 @@ class IacosProcessor:
         return {"pairs": candidates["pairs"][hopeful]}, {name: array[hopeful] for name, array in outputs.items()}
 
     def decode(
+        self, windows: Sequence[Window], candidates: Arrays, outputs: Arrays, options: Options, wanted: np.ndarray
+    ) -> Iterator[tuple[int, Finding]]:
+        if self._head is None:
+            return self._decode_labels(windows, candidates, outputs, options, wanted)
+        rows = wanted[candidates["pairs"][:, 0]]
+        pairs, outputs = candidates["pairs"][rows], {name: array[rows] for name, array in outputs.items()}
+        if options.categories:
+            names = [*options.categories.names, None]
+            return vector_decoding.findings(pairs, outputs, names, np.arange(len(names)), several=False)
+        columns = self._domain_labels[options.domain]
+        return vector_decoding.findings(pairs, outputs, self.config.label_categories, columns, several=True)
+
+    def _decode_labels(
         self, windows: Sequence[Window], candidates: Arrays, outputs: Arrays, options: Options, wanted: np.ndarray
     ) -> Iterator[tuple[int, Finding]]:
         """Keep every label that scores above the threshold (Eq. 6): a pair may give many tuples or none."""
@@ -114,13 +173,20 @@ class IacosProcessor:
         return training_examples(self.config, self.cutter, records)
 
     def collate(self, examples: Sequence[IacosExample]) -> Arrays:
-        return {
-            **self.encode([example.window for example in examples]),
+        quads = [example.quads for example in examples]
+        rows = [[(*quad.aspect, *quad.opinion, quad.category, quad.sentiment) for quad in row] for row in quads]
+        batch = self.encode([example.window for example in examples]) | {
             "tags": pad([example.tags for example in examples], IGNORED_TAG),
-            "quads": pad([example.quads for example in examples], -1, width=6),
-            "weights": pad([example.weights for example in examples], 0.0),
+            "quads": pad(rows, -1, width=6),
+            "weights": pad([[quad.weight for quad in row] for row in quads], 0.0),
             "domains": np.array([example.domain for example in examples]),
         }
+        if self.config.domain_tokens:
+            batch["domain_ids"] = np.array([example.domain_id for example in examples])
+        if self._head is not None:
+            batch["facts"] = pad([[quad.fact for quad in row] for row in quads], 0.0)
+            batch["sentiments"] = pad([example.sentiments for example in examples], 0.0)
+        return batch
 
     def _aspect_boosts(self, windows: Sequence[Window], tag_logits: np.ndarray, options: Options) -> np.ndarray | float:
         boosts = self.config.aspect_boosts

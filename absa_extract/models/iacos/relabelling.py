@@ -5,7 +5,6 @@ from collections.abc import Hashable, Sequence
 from torch import Tensor
 
 from absa_extract.models.iacos.configuration import IacosConfig
-from absa_extract.models.iacos.interaction_head import label_parts
 
 
 def carried_weights(weights: dict[str, Tensor], old: IacosConfig, new: IacosConfig) -> dict[str, Tensor]:
@@ -26,11 +25,13 @@ def _output_names(config: IacosConfig) -> dict[str, Sequence[Hashable]]:
     if config.pair_head == "paper":
         names["pair_head.output"] = config.labels
     else:
-        names["pair_head.parts"] = label_parts(config)[0]
+        names["pair_head.parts"] = config.label_parts[0]
     if config.multi_task:
         names["category_head.output"] = config.label_categories
     if config.detect_domain:
         names["domain_head"] = config.domain_names
+    if config.domain_tokens:
+        names["domain_tokens"] = [None, *config.domain_names]
     return names
 
 
