@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import tracemalloc
+import zipfile
 from typing import NamedTuple
 
 import pyarrow
@@ -211,10 +212,32 @@ def test_a_row_that_leaves_out_its_text_is_empty(read, place):
     assert found.notes == {"rows without 'reviewText' read as empty": 1}
 
 
-@pytest.mark.parametrize("place", ["XFD9000", "ZZ1048576"])
+@pytest.mark.parametrize("place", ["XFD9000", "A1048576"])
 def test_a_stray_cell_is_named(read, place):
     with pytest.raises(ValueError, match=f"stray cell in the sheet 'Sheet'.*{place}"):
         read("a.xlsx", as_workbook([["review"], [TEXTS[0]]], cells={place: "?"}))
+
+
+def test_a_stray_cell_is_named_in_an_opendocument(read):
+    def sheet(gap):
+        cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+        empty = f'<table:table-cell table:number-columns-repeated="{gap}"/>'
+        rows = [(1, cell("review")), (1, cell(TEXTS[0])), (gap, empty), (1, empty + cell("?")), (10**6, empty)]
+        body = "".join(f'<table:table-row table:number-rows-repeated="{n}">{row}</table:table-row>' for n, row in rows)
+        spaces = " ".join(
+            f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text")
+        )
+        file = io.BytesIO()
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            table = f'<table:table table:name="May">{body}</table:table>'
+            archive.writestr("content.xml", f"<office:document-content {spaces}>{table}</office:document-content>")
+        return file.getvalue()
+
+    assert read("a.ods", sheet(2)).texts == [TEXTS[0], None]
+    with pytest.raises(ValueError, match=r"stray cell in the sheet 'May'.*out to XFD16386"):
+        read("a.ods", sheet(16383))
 
 
 def test_merged_cells_fill_their_rows_and_formulas_without_a_value_are_counted(read):

@@ -111,7 +111,7 @@ def _rows(
         if problem:
             fix = f"Put a cell that holds {delimiter!r}, a quote or a line break in quotes, with its own quotes doubled"
             yield Row(where, {}, f"{problem}. {fix}.")
-        elif any(BAD_BYTE in line for line in row_lines):
+        elif BAD_BYTE in "".join(row_lines):
             yield Row(where, {}, BAD_BYTE_FAULT)
         else:
             yield Row(where, dict(zip(header, cells + [""] * (width - len(cells)), strict=False)))

@@ -27,7 +27,9 @@ class Row(NamedTuple):
 
 
 def is_filled(cell: Any) -> bool:
-    return cell is not None and cell == cell and bool(str(cell).strip())  # NaN does not equal itself.
+    if isinstance(cell, str):
+        return bool(cell) and not cell.isspace()
+    return cell is not None and cell == cell  # NaN does not equal itself.
 
 
 def count_filled(cells: Iterable[Any]) -> int:

@@ -11,10 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, MergedCe
 
 from absa_extract.data.tables.headers import FIRST_ROWS, data_rows, header_index, names_the_text, read_header
 from absa_extract.data.tables.rows import Notes, Row
-from absa_extract.data.tables.sheet_scan import scan_sheet
-
-# A sheet that spans more cells than this must have a tenth of them filled.
-MAX_SPARSE_CELLS = 10_000_000
+from absa_extract.data.tables.sheet_scan import scan_sheets
 
 
 class _Sheet(NamedTuple):
@@ -50,11 +47,14 @@ def read_workbook(path: Path, sheet: str | None, text_column: str | None, notes:
 
 def _load_sheets(path: Path, wanted: str | None) -> dict[str, _Sheet]:
     try:
+        uncalculated = scan_sheets(path, wanted)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             if wanted is not None and wanted not in names:
                 raise ValueError(f"{path} has no sheet {wanted!r}. Its sheets are: {', '.join(map(repr, names))}.")
-            sheets = {name: _load_sheet(path, workbook, name) for name in (names if wanted is None else [wanted])}
+            sheets = {
+                name: _load_sheet(workbook, name, uncalculated.get(name, 0)) for name in names if wanted in (None, name)
+            }
     except (CalamineError, BadZipFile, ZlibError, ParseError, KeyError) as error:
         raise ValueError(
             f"{path} is not a workbook that can be read ({error}). Save it again, without a password."
@@ -62,14 +62,7 @@ def _load_sheets(path: Path, wanted: str | None) -> dict[str, _Sheet]:
     return {name: sheet for name, sheet in sheets.items() if sheet.rows}
 
 
-def _load_sheet(path: Path, workbook: CalamineWorkbook, name: str) -> _Sheet:
-    scan = scan_sheet(path, name)
-    if scan.area > max(MAX_SPARSE_CELLS, 10 * scan.filled):
-        raise ValueError(
-            f"{path} has a stray cell in the sheet {name!r}: it spans {scan.area:,} cells, out to "
-            f"{' and '.join(dict.fromkeys([scan.rightmost, scan.lowest]))}, and only {scan.filled:,} are filled. "
-            "Delete what lies outside the table, or name another sheet with --sheet."
-        )
+def _load_sheet(workbook: CalamineWorkbook, name: str, uncalculated: int) -> _Sheet:
     try:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         merges = sheet.merged_cell_ranges
@@ -77,7 +70,7 @@ def _load_sheet(path: Path, workbook: CalamineWorkbook, name: str) -> _Sheet:
         sheet, merges = workbook.get_sheet_by_name(name, load_merged_cells=False), []
     rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
     top, left = sheet.start or (0, 0)
-    notes = Notes({"formulas without a saved result read as empty (open and save the workbook)": scan.uncalculated})
+    notes = Notes({"formulas without a saved result read as empty (open and save the workbook)": uncalculated})
     for (first_row, column), (last_row, _) in merges:
         if first_row >= top and 0 <= column - left < sheet.width:
             notes["merged cells filled from above"] += _fill_down(
