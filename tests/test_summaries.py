@@ -131,6 +131,12 @@ def test_a_filtered_and_appended_file_cites_the_numbers_in_its_rows(command, tmp
     assert "none of them has the number 1" in command("show", "--results", path, "--row", 1, fails=True)
 
 
+def test_a_retyped_header_and_retyped_cells_keep_their_review():
+    table = flat([row(("zip", "stiff", "negative"), ("zip", "loud", "negative"), product="Café")])
+    table.loc[1, ["product", "text"]] = [" Cafe\u0301", table["text"][1].replace(" ", "\xa0")]
+    assert counted(summarize(table.rename(columns=str.title), "product"), "product") == {("Café",): 1}
+
+
 def test_ditto_marks_survive_sorting(tmp_path):
     table = flat([row(*[(aspect, "bad" * 200, "negative")] * 2, product="a") for aspect in ("zip", "peg")])
     table["score"] = [0.9, 0.8, 0.7, 0.6]

@@ -80,6 +80,7 @@ in_every_grid = pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
         ("text", [1, 2, 3], "body"),
         ("feedback", [True, False, True], "buyer_review"),
         ("feedback", ["positive", "negative", "positive"], "message"),
+        ("feedback", ["Not useful"] * 3, "comments"),
         ("review", [None, None, None], "content"),
     ],
 )
@@ -136,7 +137,7 @@ def test_titles_empty_rows_and_repeated_headers_are_counted(read, name, title):
     [
         [["When", "What went wrong?"], ['{"ImportId":"when"}', '{"ImportId":"QID7"}']],
         [["Recorded Date", "What went wrong?"]],
-        [[None, "Open-Ended Response"]],
+        [[5, "Open-Ended Response"]],
     ],
 )
 def test_the_questions_of_a_survey_are_not_reviews(read, name, further):
@@ -161,6 +162,11 @@ def test_the_questions_of_a_survey_are_not_reviews(read, name, further):
 )
 def test_the_delimiter_is_the_one_that_fits_the_rows(read, content, texts, wanted):
     assert read("a.csv", content, text_column=wanted).texts == texts
+
+
+def test_a_header_far_down_is_an_error(read):
+    with pytest.raises(ValueError, match="no header in its first 30 lines"):
+        read("a.csv", "\n" * 40 + "review\nLight\n")
 
 
 def test_two_stray_quotes_do_not_join_rows(read):

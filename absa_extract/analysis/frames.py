@@ -8,7 +8,7 @@ import pandas as pd
 
 from absa_extract.analysis.aspects import aspect_names
 from absa_extract.analysis.dates import months
-from absa_extract.analysis.results import read_results
+from absa_extract.analysis.results import normalized, read_results
 from absa_extract.core.records import SENTIMENTS, Annotation
 from absa_extract.data.tables.rows import is_filled
 
@@ -79,4 +79,4 @@ def _mentions(annotation: Annotation) -> Iterator[tuple[Any, ...]]:
 def _group_name(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return str(value).strip() if is_filled(value) else BLANK
+    return normalized(str(value)) if is_filled(value) else BLANK

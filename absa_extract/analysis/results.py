@@ -2,19 +2,22 @@
 
 import logging
 import os
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from absa_extract.core.records import Annotation, annotation_from_json
+from absa_extract.data.labels.tabular import TUPLE_COLUMNS
 from absa_extract.data.tables.files import TableFile
 from absa_extract.data.tables.rows import Notes, Row, is_filled, simplified
 
 logger = logging.getLogger(__name__)
 
 _FLAT_COLUMNS = {"row", "text", "sentiment"}
+_OUR_COLUMNS = {simplified(name): name for name in ("row", "text", "score", "readable", *TUPLE_COLUMNS)}
 
 
 class ReviewResult(NamedTuple):
@@ -42,6 +45,8 @@ def read_results(source: Any, columns: Sequence[str] = ()) -> Iterator[ReviewRes
         if fault:
             raise ValueError(f"{name}, {where}: {fault}")
         is_flat = "annotations" not in cells
+        if is_flat:
+            cells = dict(zip(_in_our_spelling(tuple(cells)), cells.values(), strict=True))
         if is_flat and not cells.keys() >= _FLAT_COLUMNS:
             raise ValueError(
                 f'{name}, {where}: this is not a result, which has "annotations", or "row", "text" and "sentiment". '
@@ -82,9 +87,16 @@ def read_tuples(values: Any) -> list[Annotation]:
 def is_flat_results(path: Path) -> bool:
     """Whether a file is a table of results with one row per tuple, whose reviews are known by their `row`."""
     try:
-        return any(row.cells.keys() >= {*_FLAT_COLUMNS, "score"} for row in islice(TableFile(path), 1))
-    except ValueError:
+        first = next(iter(TableFile(path))).cells
+    except (ValueError, StopIteration):
         return False
+    return "annotations" not in first and {*_FLAT_COLUMNS, "score"} <= set(_in_our_spelling(tuple(first)))
+
+
+@lru_cache(maxsize=64)
+def normalized(string: str) -> str:
+    """One spelling for strings that look alike. The cache spares a long text that many rows repeat."""
+    return " ".join(unicodedata.normalize("NFC", string).split())
 
 
 class _FlatReviews:
@@ -103,7 +115,7 @@ class _FlatReviews:
             raise ValueError('"row" is empty. Give it the number of the review.')
         names = list(cells)
         inputs = [cells[name] for name in names[names.index("row") + 1 : names.index("text")]]
-        identity = tuple(map(str, (int(number), review.text, *inputs, *review.values)))
+        identity = tuple(normalized(str(cell)) for cell in (int(number), review.text, *inputs, *review.values))
         if identity not in self._reviews:
             text = None if review.text is None else str(review.text)
             self._reviews[identity] = review._replace(number=int(number), text=text)
@@ -130,6 +142,13 @@ def _rows(source: Any) -> Iterator[Row]:
         source = source.astype(object).where(source.notna(), None).to_dict("records")
     for index, row in enumerate(source):
         yield Row(f"row {index}", dict(row) if isinstance(row, Mapping) else {"annotations": row})
+
+
+@lru_cache(maxsize=8)
+def _in_our_spelling(names: tuple[str, ...]) -> list[str]:
+    """People retype a header, and `aspect_start` becomes `Aspect Start`."""
+    respelt = (_OUR_COLUMNS.get(simplified(name), name) for name in names)
+    return [name if ours in names else ours for name, ours in zip(names, respelt, strict=True)]
 
 
 def _column(wanted: str, known: Iterable[str], *, flat: bool) -> str:

@@ -34,6 +34,8 @@ def read_delimited(
     lines = read_lines(path, encoding, keep_bad_bytes=True)
     first_lines = list(islice(lines, FIRST_ROWS))
     if not any(map(str.strip, first_lines)):
+        if any(map(str.strip, lines)):
+            raise ValueError(f"{path} has no header in its first {FIRST_ROWS} lines. Delete the empty ones.")
         return
     delimiter = max("\t,;|" if tabs else ",;\t|", key=lambda candidate: _fit(first_lines, candidate, text_column))
     first_rows, starts = _first_rows(first_lines, delimiter)

@@ -18,7 +18,8 @@ from absa_extract.data.tables.rows import (
 
 FIRST_ROWS = 30  # The header is among this many rows.
 # What Qualtrics and SurveyMonkey write in the rows between the column names and the first answer.
-_SURVEY_LABELS = {"startdate", "recordeddate", "responseid", "openendedresponse"}
+_SURVEY_LABELS = {"startdate", "recordeddate", "responseid"}
+_SURVEY_OPEN_QUESTION = "Open-Ended Response"
 _SURVEY_IMPORT_ID = '{"ImportId"'
 
 Cells = Sequence[Any]
@@ -122,6 +123,8 @@ def _repeats(cells: Cells, header_row: Cells) -> bool:
 
 def _describes_columns(cells: Cells, header: Sequence[str]) -> bool:
     """Whether a row holds a survey's questions or identifiers, or spells out several of the column names."""
+    if _SURVEY_OPEN_QUESTION in cells:  # The choices of other questions, beside it, can be numbers.
+        return True
     if any(map(is_number, cells)):
         return False
     spelt_out = sum(simplified(cell) == simplified(name) != "" for cell, name in zip(cells, header, strict=True))

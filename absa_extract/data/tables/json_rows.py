@@ -15,6 +15,7 @@ from absa_extract.data.tables.rows import TEXT_NAMES, Notes, Row, simplified, te
 MAX_JSON_CHARACTERS = 250_000_000
 # An object with one of these keys is a labelled text, whatever arrays it holds.
 _LABEL_KEYS = {"annotations", "labels", "entities"}
+_DEEPEST_ARRAY = 50
 
 _decode = json.JSONDecoder(parse_constant=lambda _: None).decode  # NaN is read as null.
 
@@ -45,11 +46,11 @@ def read_json(
     content = _whole(path, lines())
     try:
         document = _decode(content)
-        items = _items(path, document, text_column, notes) if isinstance(document, dict) else document
     except json.JSONDecodeError as error:
         raise ValueError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from None
-    except RecursionError as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} cannot be read as JSON ({error}).") from None
+    items = _items(path, document, text_column, notes) if isinstance(document, dict) else document
     has_bad_bytes = BAD_BYTE in content
     for number, item in enumerate(items if isinstance(items, list) else [items], start=1):
         if has_bad_bytes and BAD_BYTE in json.dumps(item, ensure_ascii=False):
@@ -68,7 +69,7 @@ def _whole(path: Path, lines: Iterable[str]) -> str:
 
 
 def _items(path: Path, document: dict[str, Any], text_column: str | None, notes: Notes) -> list[Any]:
-    """The array of texts at any depth of an object, as in an API's response, or else the object itself."""
+    """The array of texts inside an object, as in an API's response, or else the object itself."""
     if _LABEL_KEYS & document.keys():
         return [document]
     arrays = dict(_arrays(document))
@@ -96,7 +97,7 @@ def _arrays(value: dict[str, Any], keys: tuple[str, ...] = ()) -> Iterator[tuple
     for key, inner in value.items():
         if isinstance(inner, list):
             yield (*keys, key), inner
-        elif isinstance(inner, dict):
+        elif isinstance(inner, dict) and len(keys) < _DEEPEST_ARRAY:
             yield from _arrays(inner, (*keys, key))
 
 

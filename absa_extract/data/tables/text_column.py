@@ -59,7 +59,7 @@ def _choose(source: object, values: dict[str, list[Any]]) -> str:
     if not (named := text_columns(columns, None)):
         raise text_column_error(source, columns)
     worded = [name for name in columns if _holds_words(values[name])]
-    phrased = [name for name in worded if name == "text" or any(map(_is_phrase, values[name]))]
+    phrased = [name for name in worded if name == "text" or not _holds_flags(values[name])]
     matches = text_columns(phrased, None) or [name for name in phrased if simplified(name).endswith(_USUAL_NAMES)]
     if not matches and not any(_holds_sentences(values[name]) for name in columns):
         matches = text_columns(worded, None)
@@ -75,9 +75,13 @@ def _holds_words(values: Sequence[Any]) -> bool:
     return 2 * sum(isinstance(value, str) and not is_number(value) for value in values) >= len(values)
 
 
-def _is_phrase(value: Any) -> bool:
-    """More than a flag such as `yes` or `positive`. Some scripts put no spaces between their words."""
-    return isinstance(value, str) and (" " in value.strip() or len(value) > _LONGEST_FLAG or not value.isascii())
+def _holds_flags(values: Sequence[Any]) -> bool:
+    """Single words such as `yes`, or short answers that keep recurring, such as `very satisfied`."""
+    strings = [value.strip() for value in values if isinstance(value, str)]
+    # Some scripts put no spaces between their words, so a length and an alphabet count too.
+    if _holds_sentences(strings) or any(len(string) > _LONGEST_FLAG or not string.isascii() for string in strings):
+        return False
+    return not any(" " in string for string in strings) or 2 * len(set(strings)) < len(strings)
 
 
 def _holds_sentences(values: Sequence[Any]) -> bool:
