@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING
 
 from tqdm.auto import tqdm
 
-from absa_extract.apps.model_options import MODEL_HELP, add_inference_options, inference_options
+from absa_extract.apps.model_options import (
+    MODEL_HELP,
+    add_category_options,
+    add_inference_options,
+    category_options,
+    inference_options,
+)
 from absa_extract.apps.table_options import add_table_options
 from absa_extract.data.tables.files import TABLE_FORMATS
 
@@ -33,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--restart", action="store_true", help="discard what a stopped run left, and start again")
     parser.add_argument("--format", choices=sorted(set(TABLE_FORMATS.values())), help="(default: by the file's ending)")
     add_table_options(parser)
+    add_category_options(parser)
     add_inference_options(parser)
 
 
@@ -41,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
 
     started = time.monotonic()
     names = ("model", "task", "text_column", "format", "encoding", "sheet", "overwrite", "restart")
-    options = {name: getattr(args, name) for name in names} | inference_options(args)
+    options = {name: getattr(args, name) for name in names} | inference_options(args) | category_options(args)
     summary = extract_file(args.input, args.output or sys.stdout.buffer, aspects=args.aspect, **options)
     logger.info("%s", _describe(summary, time.monotonic() - started, args.output))
     return SOME_ROWS_BROKEN if summary.broken_rows else 0

@@ -1,10 +1,13 @@
 """The options of every command that runs a model."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from absa_extract.backends.choice import BACKENDS
 from absa_extract.backends.pytorch import PRECISIONS
+from absa_extract.core.categories import Categories
+from absa_extract.data.topics import read_topics
 
 MODEL_HELP = "a model folder or Hub id (default: the bundled model)"
 
@@ -24,3 +27,17 @@ def inference_options(args: argparse.Namespace) -> dict[str, Any]:
     names = ("domain", "threshold", "batch_size", "backend", "precision", "device")
     options = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
     return options | ({"pool_categories": True} if args.pool_categories else {})
+
+
+def add_category_options(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--category", action="append", metavar="NAME", help="a category of yours; may be repeated")
+    source.add_argument(
+        "--categories", type=Path, metavar="FILE", help='your categories, as lines such as "Billing: refund, invoice"'
+    )
+
+
+def category_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The pipeline's `categories`, if any were given. They are checked here, before a large file is read."""
+    categories = read_topics(args.categories, allow_bare_names=True) if args.categories else args.category
+    return {} if categories is None else {"categories": Categories.of(categories)}

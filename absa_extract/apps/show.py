@@ -6,11 +6,16 @@ from typing import Any
 
 from absa_extract.analysis.highlighting import Highlighted, highlight
 from absa_extract.analysis.results import is_flat_results, read_results
-from absa_extract.apps.model_options import MODEL_HELP, add_inference_options, inference_options
+from absa_extract.apps.model_options import (
+    MODEL_HELP,
+    add_category_options,
+    add_inference_options,
+    category_options,
+    inference_options,
+)
 from absa_extract.apps.terminal import print_styled
 from absa_extract.data.labels.checking import LabelOptions
 from absa_extract.data.labels.reading import read_records
-from absa_extract.jobs.loading import load_pipeline
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,12 +24,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument("--results", type=Path, help="what `extract` wrote, or a file of labels")
     parser.add_argument("--row", type=int, default=1, help="of --results, counted from 1 as in the report")
     parser.add_argument("--model", help=MODEL_HELP)
+    add_category_options(parser)
     add_inference_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if args.results is None:
-        print_styled(highlight(args.text, load_pipeline(args.model, **inference_options(args))(args.text)))
+        from absa_extract.jobs.loading import load_pipeline
+
+        pipeline = load_pipeline(args.model, **inference_options(args), **category_options(args))
+        print_styled(highlight(args.text, pipeline(args.text)))
         return
     for shown in _in_row(args.results, args.row):
         print_styled(shown)
