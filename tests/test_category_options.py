@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 
 import pytest
 import tiny
@@ -41,16 +42,18 @@ def test_the_command_gives_what_the_pipeline_does(command, vector_folder, tmp_pa
         assert [json.loads(line)["annotations"] for line in lines] == quads(tiny.TEXTS, categories=categories)
 
 
-def test_a_name_stays_text_in_every_output(command, vector_folder, tmp_path):
-    name = "=product quality\x1b"
-    options = ["--model", vector_folder, "--category", name]
+def test_a_name_stays_text_in_every_output(command, iacos_folder, tmp_path):
+    # The tiny model that takes names finds none of them fitting, so this one gets the name in its configuration.
+    name, config = "=product\x1b#QUALITY", shutil.copytree(iacos_folder, tmp_path / "model") / "config.json"
+    config.write_text(config.read_text().replace("PRODUCT#", "=product\\u001b#"))
+    options = ["--model", config.parent]
     for ending in ("csv", "xlsx"):
         command("extract", tiny.LABELS, *options, "-o", tmp_path / f"out.{ending}")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
-        assert {row["category"] for row in csv.DictReader(file)} - {""} == {f"'{name}"}
+        assert f"'{name}" in {row["category"] for row in csv.DictReader(file)}
     assert all(cell.data_type != "f" for row in load_workbook(tmp_path / "out.xlsx").active for cell in row)
     shown = command("show", " ".join(tiny.TEXTS), *options)
-    assert "=product quality" in shown
+    assert "=product" in shown
     assert "\x1b" not in shown
 
 
