@@ -78,6 +78,7 @@ def test_every_result_format_gives_the_same_summary(command, iacos_folder, quads
         ("topics.txt", "# mine\nPower: battery, charger\n\nPrice → expensive\n"),
         ("topics.yaml", "Power:\n  - battery\n  - charger\nPrice: expensive\n"),
         ("topics.json", '{"Power": ["battery", "chargers"], "Price": ["expensive"]}'),
+        ("notes.csv", "topic,terms,checked\nPower,battery,yes\nPOWER,charger,yes\nPrice,expensive,yes\n"),
         ("topics.csv", "Topic;Term\nPower;battery\nPower;charger\nPrice;expensive\n"),
     ],
 )

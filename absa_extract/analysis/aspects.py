@@ -1,6 +1,7 @@
 """Group the spellings of one aspect, and sort aspects into the user's own topics."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -34,7 +35,7 @@ def aspect_names(mentions: pd.DataFrame, topics: Any = None) -> pd.Series:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(_ARTICLE.sub("", text.casefold())) or [text.strip()]
+    return _WORD.findall(_ARTICLE.sub("", unicodedata.normalize("NFKC", text).casefold())) or [text.strip()]
 
 
 def _key(text: str) -> str:

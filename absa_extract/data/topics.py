@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from absa_extract.core.lines import read_lines
 from absa_extract.data.tables.files import TABLE_FORMATS, TableFile, ending
 from absa_extract.data.tables.rows import simplified
 
+_TERM_COLUMN = re.compile(r"(term|word|keyword|phrase|aspect|synonym)s?\d*")
 _NAME_AND_TERMS = re.compile(r"\s*(.+?)\s*(?::|→|->|=)\s*(.*)")
 
 
@@ -66,9 +68,19 @@ def _document_pairs(path: Path, allow_bare_names: bool) -> Iterable[tuple[Any, A
 
 
 def _table_pairs(path: Path) -> Iterator[tuple[Any, Any]]:
+    """Beside a column such as `terms`, any other holds notes. A topic retyped on a later row keeps its spelling."""
+    spellings: dict[str, Any] = {}
     for where, cells, fault in TableFile(path, text_column="topic"):
         topic = next((value for column, value in cells.items() if simplified(column) == "topic"), None)
         if fault or not topic:
             raise ValueError(f"{path}, {where}: {fault or 'the topic is missing.'}")
-        terms = [str(value) for column, value in cells.items() if simplified(column) != "topic" and value]
-        yield topic, ",".join(terms)
+        others = [column for column in cells if simplified(column) != "topic"]
+        has_notes = any(_TERM_COLUMN.fullmatch(simplified(column)) for column in others)
+        # A column without a name continues the list of terms.
+        columns = [
+            column
+            for column in others
+            if not has_notes or _TERM_COLUMN.fullmatch(simplified(column)) or column.startswith("column_")
+        ]
+        topic = spellings.setdefault(unicodedata.normalize("NFKC", str(topic)).casefold().strip(" ."), topic)
+        yield topic, ",".join(str(cells[column]) for column in columns if cells[column])
