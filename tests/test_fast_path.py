@@ -4,7 +4,9 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
+import onnx
 import pytest
 import tiny
 import torch
@@ -17,6 +19,7 @@ from transformers import AutoModel, AutoTokenizer, pipeline
 from absa_extract import AgfModel
 from absa_extract.backends.fitting import fit_fast_path
 from absa_extract.backends.onnx_runtime import OnnxBackend
+from absa_extract.backends.zero_points import with_weight_zero_points
 
 TEXTS = [*tiny.TEXTS, "mat", " ".join(tiny.WORDS * 3), "", "👍", " ".join(tiny.TEXTS)]
 
@@ -44,16 +47,16 @@ def test_float32_graphs_give_pytorchs_tuples_at_any_size(kind, encoder, vectors,
         )
     fit_fast_path(model, tokenizer, tiny.RECORDS, "float32")
     fast, reference = (
-        pipeline("asmote-extraction", model=model, tokenizer=tokenizer, backend=own, threshold=0.01)
-        for own in ("onnx", "torch")
+        pipeline("asmote-extraction", model=model, tokenizer=tokenizer, backend=backend, threshold=0.01)
+        for backend in ("onnx", "torch")
     )
     for options in ({}, {"batch_size": 1}, {"aspects": ["mat", "zip"]}):
         found, expected = fast(TEXTS, **options), reference(TEXTS, **options)
-        assert [[(own["aspect"], own["opinions"]) for own in row] for row in found] == [
-            [(own["aspect"], own["opinions"]) for own in row] for row in expected
+        assert [[(result["aspect"], result["opinions"]) for result in row] for row in found] == [
+            [(result["aspect"], result["opinions"]) for result in row] for row in expected
         ]
-        assert [own["score"] for row in found for own in row] == pytest.approx(
-            [own["score"] for row in expected for own in row], abs=1e-3
+        assert [result["score"] for row in found for result in row] == pytest.approx(
+            [result["score"] for row in expected for result in row], abs=1e-3
         )
     assert any(fast(TEXTS))
 
@@ -74,7 +77,7 @@ def test_in_int8_a_text_does_not_depend_on_its_neighbours(bundled, texts, batch_
     for text, found in zip(texts, bundled(texts, batch_size=batch_size), strict=True):
         alone = bundled(text)
         assert tiny.without_scores(found) == tiny.without_scores(alone)
-        assert [own["score"] for own in found] == pytest.approx([own["score"] for own in alone], abs=1.5e-4)
+        assert [result["score"] for result in found] == pytest.approx([result["score"] for result in alone], abs=1.5e-4)
 
 
 def change_weights(folder):
@@ -98,6 +101,45 @@ def test_graphs_that_no_longer_match_are_never_used(folder, change, caplog):
     assert "not used" in caplog.text
     with pytest.raises(ValueError, match="absa-extract export"):
         pipeline("acos-extraction", model=folder, backend="onnx")
+
+
+def test_saving_over_an_exported_model_removes_its_graphs(folder, iacos_folder):
+    AutoModel.from_pretrained(iacos_folder).save_pretrained(folder)
+    assert not [*folder.glob("*.onnx"), *folder.glob("fast_path.json")]
+
+
+def without_zero_points(graph):
+    """The graph as release 0.2 wrote it."""
+    model = onnx.load_from_string(graph)
+    initializers = {tensor.name: tensor for tensor in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type == "MatMulIntegerToFloat":
+            model.graph.initializer.remove(initializers[node.input[5]])
+            node.input[5:] = ["", node.input[6]] if any(node.input[6:]) else []
+    return model.SerializeToString()
+
+
+def test_int8_graphs_with_and_without_zero_points_run_alike_without_vnni(exported_iacos, monkeypatch):
+    extract = pipeline("acos-extraction", model=exported_iacos)
+    model, expected = extract.model, list(map(tiny.without_scores, extract(tiny.TEXTS)))
+    stored = {step: without_zero_points(graph) for step, graph in model.fast_path.graphs.items()}
+    assert stored != model.fast_path.graphs
+    assert {step: with_weight_zero_points(graph) for step, graph in stored.items()} == model.fast_path.graphs
+
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"architecture": "x86_64"})
+    for graphs in (model.fast_path.graphs, stored):
+        model.fast_path = replace(model.fast_path, graphs=graphs)
+        extract = pipeline("acos-extraction", model=model, tokenizer=extract.tokenizer, backend="onnx")
+        assert list(map(tiny.without_scores, extract(tiny.TEXTS))) == expected
+
+
+def test_changed_weights_are_noticed_without_pytorchs_private_counter(folder, monkeypatch):
+    extract = pipeline("acos-extraction", model=folder)
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.nn.Parameter, "_version", property(lambda tensor: tensor.renamed), raising=False)
+        assert is_fast(extract)
+        extract.model.tagger.bias.data += 1
+        assert not is_fast(extract)
 
 
 def test_a_live_pipeline_follows_its_models_weights(folder, tmp_path):

@@ -29,7 +29,7 @@ def choose_backend(model: Any, name: str | None, precision: str | None) -> Backe
         if name == "auto":
             logger.warning(obstacle)
     else:
-        from absa_extract.backends.onnx_runtime import OnnxBackend  # which a GPU never needs
+        from absa_extract.backends.onnx_runtime import OnnxBackend  # A GPU run never has to import it.
 
         return OnnxBackend(model, model.fast_path)
     if name == "onnx":

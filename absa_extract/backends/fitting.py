@@ -1,4 +1,4 @@
-"""Give a model the fastest graphs that are as right as PyTorch, and measure that."""
+"""Export a model in the fastest precision that keeps its accuracy, and measure that accuracy."""
 
 import random
 from collections.abc import Sequence
@@ -7,9 +7,9 @@ from typing import Any
 
 from transformers import PreTrainedTokenizerBase
 
-from absa_extract.backends.export import export, input_extremes
 from absa_extract.backends.onnx_runtime import OnnxBackend
 from absa_extract.backends.pytorch import TorchBackend
+from absa_extract.backends.tracing import input_extremes, trace_model
 from absa_extract.core.inference import Backend, Extractor, Options
 from absa_extract.core.records import Record
 from absa_extract.core.sentences import split_record
@@ -17,7 +17,6 @@ from absa_extract.models.base import AbsaModel
 from absa_extract.scoring.scorer import f1
 from absa_extract.scoring.tasks import as_task, pools_categories, task_for
 
-EXPORT_PRECISIONS = ("auto", "int8", "float32")
 _CALIBRATION_SENTENCES = 300
 _LARGEST_LOSS = 0.005
 _LOWEST_AGREEMENT = 0.95
@@ -44,7 +43,7 @@ def fit_fast_path(
     reference, attempts = tuples(TorchBackend(model)), []
     for tried in ("int8", "float32") if precision == "auto" else (precision,):
         extremes = input_extremes(model, tokenizer, _calibration_texts(records)) if tried == "int8" else {}
-        fast_path = export(model, tokenizer, extremes)
+        fast_path = trace_model(model, tokenizer, extremes)
         found = tuples(OnnxBackend(model, fast_path))
         measured: dict[str, Any] = {"precision": tried, "texts": len(records)}
         measured["agreement"] = f1(reference, found, "acos") if any([*reference, *found]) else 1.0
@@ -65,5 +64,5 @@ def fit_fast_path(
 
 def _calibration_texts(records: Sequence[Record]) -> list[str]:
     """Sentences of half the texts, so that the other half shows how the ranges hold on text they were not fitted to."""
-    sentences = [own.text for record in records[::2] for own in split_record(Record(record.text))]
+    sentences = [sentence.text for record in records[::2] for sentence in split_record(Record(record.text))]
     return random.Random(0).sample(sentences, min(len(sentences), _CALIBRATION_SENTENCES))

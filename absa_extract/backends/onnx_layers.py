@@ -1,4 +1,4 @@
-"""Stand-ins that make the tracer write a layer as one ONNX operator. They serve tracing alone."""
+"""Stand-ins that make the tracer write a layer as one ONNX operator. They are used only for tracing."""
 
 from typing import Any
 
@@ -9,14 +9,14 @@ from transformers import AttentionInterface, AttentionMaskInterface, PreTrainedM
 from absa_extract.backends.onnx_runtime import quantized
 
 OPSET = 23
-_FLAT = "absa_extract_flat"
-_FLAT_ENCODERS = ("bert", "roberta", "xlm-roberta")  # which need no mask where there is no padding
-_EVENING = 0.65  # the share of an input's excess that moves to its weights
-_UNEVEN = 3  # how many times the median input the largest must be, for evening out to pay
+_FLAT_ATTENTION = "absa_extract_flat"
+_MASKLESS_ENCODERS = ("bert", "roberta", "xlm-roberta")  # These need no mask where there is no padding.
+_SMOOTHQUANT_ALPHA = 0.65  # This share of an outlying input's magnitude, in bits, moves to its weights.
+_OUTLIER_RATIO = 3  # A layer is smoothed only if its largest input is this many times its median one.
 
 
 class Int8Linear(nn.Module):
-    """The input's scale is fixed. One taken from each batch would make a text's result depend on its neighbours.
+    """A linear layer in int8, whose input has a fixed scale so that a text's result does not depend on its batch.
 
     Encoders have a few inputs far larger than the rest, which would leave the rest few of the 256 codes. Those
     are divided by a power of two, and their weights multiplied by it (SmoothQuant; Xiao et al., 2023).
@@ -24,19 +24,21 @@ class Int8Linear(nn.Module):
 
     def __init__(self, linear: nn.Linear, lows: Tensor, highs: Tensor) -> None:
         super().__init__()
-        sizes = torch.maximum(-lows, highs).clamp(min=1e-6)
-        sizes = sizes / sizes.median()
-        halvings = (sizes.log2() * _EVENING).round().clamp(0, 9).long() * (sizes.max() > _UNEVEN)
-        self.halvings = "".join(map(str, halvings.tolist())).rstrip("0")
-        for name, value in quantized(linear.weight.detach().numpy(), self.halvings).items():
+        magnitudes = torch.maximum(-lows, highs).clamp(min=1e-6)
+        magnitudes = magnitudes / magnitudes.median()
+        shifts = (magnitudes.log2() * _SMOOTHQUANT_ALPHA).round().clamp(0, 9).long() * (
+            magnitudes.max() > _OUTLIER_RATIO
+        )
+        self.input_shifts = "".join(map(str, shifts.tolist())).rstrip("0")
+        for name, value in quantized(linear.weight.detach().numpy(), self.input_shifts).items():
             self.register_buffer(name, torch.from_numpy(value))
         self.weight, self.bias = linear.weight, linear.bias
-        low, high = min(0, (lows / 2**halvings).min().item()), max(0, (highs / 2**halvings).max().item())
+        low, high = min(0, (lows / 2**shifts).min().item()), max(0, (highs / 2**shifts).max().item())
         self.scale = max(high - low, 1e-6) / 255
         self.zero = round(-low / self.scale)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        if self.halvings:
+        if self.input_shifts:
             inputs = inputs * self.get_buffer("input_scale")
         scale, zero = torch.tensor(self.scale), torch.tensor(self.zero, dtype=torch.uint8)
         symbolic = torch.onnx.ops.symbolic
@@ -51,19 +53,23 @@ class Int8Linear(nn.Module):
 
 
 def use_flat_attention(model: nn.Module) -> None:
-    """Give the Attention operator its heads side by side, as the layers around it hold them, and spare the copies."""
-    AttentionInterface.register(_FLAT, _flat_attention)
-    AttentionMaskInterface.register(_FLAT, AttentionMaskInterface()["sdpa"])
+    """Trace attention with its heads side by side, as the layers around it hold them, which avoids transposing."""
+    AttentionInterface.register(_FLAT_ATTENTION, _flat_attention)
+    AttentionMaskInterface.register(_FLAT_ATTENTION, AttentionMaskInterface()["sdpa"])
     for module in model.modules():
-        if isinstance(module, PreTrainedModel) and module is not model and module.config.model_type in _FLAT_ENCODERS:
-            module.config._attn_implementation = _FLAT
+        if (
+            isinstance(module, PreTrainedModel)
+            and module is not model
+            and module.config.model_type in _MASKLESS_ENCODERS
+        ):
+            module.set_attn_implementation(_FLAT_ATTENTION)
 
 
 def _flat_attention(
     _: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: Any, scaling: float, **__: Any
 ) -> tuple[Tensor, None]:
     heads = query.shape[1]
-    flat = [own.transpose(1, 2).flatten(2) for own in (query, key, value)]
+    flat = [tensor.transpose(1, 2).flatten(2) for tensor in (query, key, value)]
     settings: dict[str, Any] = {"q_num_heads": heads, "kv_num_heads": heads, "scale": scaling}
     return torch.onnx.ops.symbolic(
         "Attention", flat, settings, dtype=torch.float32, shape=flat[0].shape, version=OPSET
@@ -71,7 +77,7 @@ def _flat_attention(
 
 
 class WholeLSTM(nn.Module):
-    """For a one-layer LSTM with the batch first, which the tracer would unroll at one length."""
+    """A one-layer, batch-first LSTM as one operator. The tracer would unroll it for a single length."""
 
     def __init__(self, lstm: nn.LSTM) -> None:
         super().__init__()
@@ -81,8 +87,8 @@ class WholeLSTM(nn.Module):
 
     def forward(self, inputs: Tensor) -> tuple[Tensor]:
         def gates(name: str) -> Tensor:
-            entry, forget, cell, output = self.get_parameter(f"{name}_l0").split(self.size)
-            return torch.cat([entry, output, forget, cell])[None]
+            input_gate, forget, cell, output = self.get_parameter(f"{name}_l0").split(self.size)
+            return torch.cat([input_gate, output, forget, cell])[None]
 
         biases = torch.cat([gates("bias_ih"), gates("bias_hh")], dim=1)
         states = torch.onnx.ops.symbolic(

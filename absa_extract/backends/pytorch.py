@@ -17,7 +17,7 @@ PRECISIONS = ("float32", "bfloat16")
 class TorchBackend:
     """Takes and returns NumPy arrays. The encoder's states stay on the model's device."""
 
-    workers = 0  # PyTorch spreads each batch over the cores itself
+    workers = 0  # PyTorch spreads each batch over the cores itself.
 
     def __init__(self, model: Any, *, bf16: bool = False) -> None:
         self.model = model
@@ -43,7 +43,7 @@ class TorchBackend:
     @contextmanager
     def _running(self) -> Iterator[None]:
         usable_threads()
-        if self.model.training:  # in the middle of training, or just after it, dropout would apply
+        if self.model.training:  # During training or just after it, dropout would apply.
             self.model.eval()
         with torch.inference_mode(), torch.autocast(self.model.device.type, torch.bfloat16, enabled=self.bf16):
             yield

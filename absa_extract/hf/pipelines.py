@@ -29,6 +29,7 @@ from absa_extract.models.base import AbsaModel
 logger = logging.getLogger(__name__)
 
 Tuples = list[dict[str, Any]]
+_OPTION_NAMES = (*(field.name for field in fields(Options)), "aspects")
 
 
 class _Chunk(NamedTuple):
@@ -60,11 +61,12 @@ class ExtractionPipeline(Pipeline):
             raise ValueError("A model object needs its tokenizer: pipeline(task, model=model, tokenizer=tokenizer).")
         kwargs.pop("local_files_only", None)  # `pipeline()` uses it, and then passes it on
         kwargs["device"] = place_model(model, kwargs.get("device"), backend=backend, precision=precision)
+        given = {name: kwargs.pop(name) for name in _OPTION_NAMES if name in kwargs}
         super().__init__(model, tokenizer, **kwargs)
+        named, self._default_options, _ = self._sanitize_parameters(**given)
+        self.aspects: list[str] | None = named.get("aspects")
         self._extractor = Extractor(model.make_processor(tokenizer), choose_backend(self.model, backend, precision))
         self._warned_of_language = False
-        if self._batch_size is not None:
-            self._forward_params["batch_size"] = self._batch_size
         self.options()
 
     @property
@@ -74,11 +76,6 @@ class ExtractionPipeline(Pipeline):
             model: Any = self.model
             self._extractor = Extractor(model.make_processor(self.tokenizer), torch_backend(model))
         return self._extractor
-
-    @property
-    def aspects(self) -> list[str] | None:
-        """The names of the aspects that were given to `pipeline()`."""
-        return self._preprocess_params.get("aspects")
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_extractor": self.extractor}
@@ -108,7 +105,7 @@ class ExtractionPipeline(Pipeline):
 
     def options(self, **options: Any) -> Options:
         """The options given to `pipeline()`, overridden by `options` and checked against the model."""
-        chosen = Options(**(self._forward_params | self._sanitize_parameters(**options)[1]))
+        chosen = Options(**(self._default_options | self._sanitize_parameters(**options)[1]))
         self._extractor.check(chosen)
         return chosen
 
@@ -132,9 +129,8 @@ class ExtractionPipeline(Pipeline):
         return model.push_to_hub(repo_id, tokenizer=self.tokenizer, **options)
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        known = [*(field.name for field in fields(Options)), "aspects"]
-        if unknown := options.keys() - known:
-            raise TypeError(f"Unknown option {min(unknown)!r}. The options are: {', '.join(known)}.")
+        if unknown := options.keys() - _OPTION_NAMES:
+            raise TypeError(f"Unknown option {min(unknown)!r}. The options are: {', '.join(_OPTION_NAMES)}.")
         if "batch_size" in options and options["batch_size"] is None:
             del options["batch_size"]
         if options.get("categories") is not None:  # An iterator of names can be read only once.
@@ -213,7 +209,7 @@ class AsmotePipeline(ExtractionPipeline):
         super().__init__(model, tokenizer, **kwargs)
 
     def options(self, **options: Any) -> Options:
-        if (self._forward_params | options).get("categories") is not None:
+        if (self._default_options | options).get("categories") is not None:
             raise ValueError('A triplet has no category. For categories, use pipeline("acos-extraction").')
         return super().options(**options)
 

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Set, Sized
+from collections.abc import Iterable, Iterator, Mapping, Set
 from numbers import Real
 from typing import Any
 
@@ -12,8 +12,9 @@ from absa_extract.core.windows import check_length
 def checked_texts(inputs: Any) -> Iterator[str]:
     """The texts of a sequence, an iterator or a `KeyDataset`, with `""` for each missing value."""
     is_table = hasattr(inputs, "columns") or hasattr(inputs, "num_rows")
-    if not is_table and isinstance(inputs, Sized) and not isinstance(inputs, Iterable):
-        inputs = map(inputs.__getitem__, range(len(inputs)))  # type: ignore[attr-defined]
+    is_indexed = hasattr(inputs, "__len__") and hasattr(inputs, "__getitem__")
+    if is_indexed and not is_table and not isinstance(inputs, Iterable):
+        inputs = map(inputs.__getitem__, range(len(inputs)))
     if is_table or isinstance(inputs, bytes | bytearray | Mapping | Set) or not isinstance(inputs, Iterable):
         raise TypeError(
             f"Expected a text or a sequence of texts, not {type(inputs).__name__}. "

@@ -8,7 +8,7 @@ from huggingface_hub import CommitInfo
 
 from absa_extract.jobs.loading import load_model
 from absa_extract.models.card import write_model_card
-from absa_extract.models.fast_path import FILES as FAST_PATH_FILES
+from absa_extract.models.fast_path import FAST_PATH_FILES
 from absa_extract.models.hub import model_files, push_model
 
 

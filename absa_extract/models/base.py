@@ -18,7 +18,7 @@ from xxhash import xxh3_128
 from absa_extract.core.inference import Arrays, Processor
 from absa_extract.core.records import Record
 from absa_extract.models.card import has_foreign_readme, write_model_card
-from absa_extract.models.fast_path import FastPath
+from absa_extract.models.fast_path import FAST_PATH_FILES, MANIFEST, FastPath
 from absa_extract.models.hub import model_files, push_model, with_metadata
 
 logger = logging.getLogger(__name__)
@@ -44,11 +44,7 @@ def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
 
 def report_left_out(count: int, reasons: str) -> None:
     if count:
-        logger.warning(
-            "Left out %d training tuples that this model cannot represent: %s.",
-            count,
-            reasons,
-        )
+        logger.warning("Left out %d training tuples that this model cannot represent: %s.", count, reasons)
 
 
 def pad(rows: Sequence[Sequence[Any]], value: float, *, width: int | None = None) -> np.ndarray:
@@ -76,9 +72,9 @@ class AbsaModel(PreTrainedModel):
     """A model with the two network steps of the inference loop, `tag` and `classify`."""
 
     _supports_sdpa = True
-    task: str  # the richest view of its tuples: "acos" or "asmote"
+    task: str  # The richest view of its tuples, "acos" or "asmote".
     fast_path: FastPath | None = None
-    tokenizer_source: Any = None  # the tokenizer last used with the model, or a call that loads its own
+    tokenizer_source: Any = None  # The tokenizer last used with the model, or a call that loads one.
 
     def make_processor(self, tokenizer: PreTrainedTokenizerBase) -> TrainableProcessor:
         self.tokenizer_source = tokenizer
@@ -121,9 +117,9 @@ class AbsaModel(PreTrainedModel):
                 f"{min(report['mismatched_keys'])[0]}. Restore its config.json, or train a model with these settings."
             )
         if model.name_or_path:
-            place = {name: kwargs[name] for name in _HUB_OPTIONS if kwargs.get(name)}
-            model.fast_path = FastPath.load(model.name_or_path, place | {"token": kwargs.get("token")})
-            model.tokenizer_source = partial(AutoTokenizer.from_pretrained, model.name_or_path, **place)
+            hub_options = {name: kwargs[name] for name in _HUB_OPTIONS if kwargs.get(name)}
+            model.fast_path = FastPath.load(model.name_or_path, hub_options | {"token": kwargs.get("token")})
+            model.tokenizer_source = partial(AutoTokenizer.from_pretrained, model.name_or_path, **hub_options)
         return loaded if kwargs.get("output_loading_info") else model
 
     def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> None:
@@ -134,6 +130,9 @@ class AbsaModel(PreTrainedModel):
                 shutil.copymode(config, weights)
             if self.fast_path and self.fast_path.fits(self):
                 self.fast_path.save(config.parent)
+            elif (config.parent / MANIFEST).exists():  # These graphs were made from the model that was just replaced.
+                for name in FAST_PATH_FILES:
+                    (config.parent / name).unlink(missing_ok=True)
             if not has_foreign_readme(config.parent):
                 write_model_card(config.parent, self.config)
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,18 +14,19 @@ logger = logging.getLogger(__name__)
 
 STEPS = ("tag", "classify")
 MANIFEST = "fast_path.json"
-FILES = (*(f"{step}.onnx" for step in STEPS), MANIFEST)
+FAST_PATH_FILES = (*(f"{step}.onnx" for step in STEPS), MANIFEST)
 # Settings that change what a graph computes without changing a weight.
-_SHAPING = ("categories", "label_categories", "implicit_tokens", "attention_heads", "variant", "attention_input")
-_NOT_SHAPING = ("_name_or_path", "transformers_version", "dtype", "architectures")
+_GRAPH_SETTINGS = ("categories", "label_categories", "implicit_tokens", "attention_heads", "variant", "attention_input")
+_IGNORED_ENCODER_SETTINGS = ("_name_or_path", "transformers_version", "dtype", "architectures")
 
 
 @dataclass(frozen=True, eq=False)
 class FastPath:
-    """The ONNX graph of each step, and a manifest with:
+    """The ONNX graph of each step, and a manifest with these keys:
 
-    `fingerprint` and `settings`, of the model that was exported; `checksums` and `weights`, of each graph and the
-    names of what it needs; and `int8`, the layers that compute in it, each with how its inputs are evened out.
+    - `fingerprint`, `settings`: the weights and the configuration of the model that was exported.
+    - `checksums`, `weights`: each graph's SHA-256, and the names of the weights that it has to be given.
+    - `int8`: the layers that compute in int8, each with the input shifts that `quantized` takes.
     """
 
     graphs: dict[str, bytes]
@@ -37,29 +39,24 @@ class FastPath:
 
     @classmethod
     def load(cls, name_or_path: str, hub_options: dict[str, Any]) -> "FastPath | None":
-        options = hub_options | {
-            f"_raise_exceptions_for_{own}": False for own in ("missing_entries", "connection_errors")
-        }
-
         def read(name: str) -> bytes:
-            found = cached_file(name_or_path, name, **options)
-            return Path(found).read_bytes() if found else b""
+            return Path(str(cached_file(name_or_path, name, **hub_options))).read_bytes()
 
         try:
-            if not (manifest := read(MANIFEST)):
-                return None
+            manifest = read(MANIFEST)
+        except OSError:  # The model has not been exported.
+            return None
+        with suppress(OSError, ValueError, KeyError, TypeError):
             loaded = cls({step: read(f"{step}.onnx") for step in STEPS}, json.loads(manifest))
             if loaded.manifest["checksums"] == _checksums(loaded.graphs) and "settings" in loaded.manifest:
                 return loaded
-        except (OSError, ValueError, KeyError, TypeError):
-            pass
         logger.warning("The exported graphs in %s are damaged, and are not used. Export it again.", name_or_path)
         return None
 
     def fits(self, model: Any) -> bool:
-        """A setting that only one version of transformers has is not compared."""
-        then, now = self.manifest["settings"], _settings(model.config)
-        same_settings = all(then[name] == now[name] for name in then.keys() & now.keys())
+        """Whether the graphs were made from this model. Settings that only one side has are not compared."""
+        exported, current = self.manifest["settings"], _settings(model.config)
+        same_settings = all(exported[name] == current[name] for name in exported.keys() & current.keys())
         return same_settings and self.manifest.get("fingerprint") == model.fingerprint()
 
     def save(self, folder: Path) -> None:
@@ -74,6 +71,6 @@ def _checksums(graphs: dict[str, bytes]) -> dict[str, str]:
 
 def _settings(config: Any) -> dict[str, Any]:
     encoder = config.text_config.to_dict() if config.text_config else {}
-    own = {name: getattr(config, name) for name in _SHAPING if hasattr(config, name)}
-    own |= {f"encoder.{name}": value for name, value in encoder.items() if name not in _NOT_SHAPING}
-    return json.loads(json.dumps(own, default=str))
+    settings = {name: getattr(config, name) for name in _GRAPH_SETTINGS if hasattr(config, name)}
+    settings |= {f"encoder.{name}": value for name, value in encoder.items() if name not in _IGNORED_ENCODER_SETTINGS}
+    return json.loads(json.dumps(settings, default=str))

@@ -8,7 +8,7 @@ from typing import Any
 from huggingface_hub import CommitInfo, CommitOperationAdd, CommitOperationDelete, HfApi, ModelCard
 
 from absa_extract.models.card import MODEL_PLACEHOLDER
-from absa_extract.models.fast_path import FILES as FAST_PATH_FILES
+from absa_extract.models.fast_path import FAST_PATH_FILES
 
 _MODEL_FILE = re.compile(
     r"(config|tokenizer|tokenizer_config|model\.safetensors\.index)\.json|model(-\d+-of-\d+)?\.safetensors"

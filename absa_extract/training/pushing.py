@@ -49,7 +49,7 @@ class PushingTrainer(Trainer):
         options.pop("blocking", None)
         metadata = {entry: options.pop(option, None) for option, entry in _CARD_OPTIONS.items()}
         defaults = {"token": args.hub_token, "revision": args.hub_revision, "private": args.hub_private_repo}
-        defaults["metadata"] = {entry: value for entry, value in metadata.items() if entry}
+        options["metadata"] = {entry: metadata[entry] for entry in metadata if entry} | options.get("metadata", {})
         repo_id = repo_id or args.hub_model_id or Path(args.output_dir or ".").absolute().name
         chosen = defaults | {name: value for name, value in options.items() if value is not None}
         return self.model.push_to_hub(repo_id, tokenizer=self.processing_class, commit_message=commit_message, **chosen)

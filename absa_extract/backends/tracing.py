@@ -1,4 +1,4 @@
-"""Trace a model's own `tag` and `classify` into ONNX graphs, with its large linear layers in int8 or not."""
+"""Trace a model's `tag` and `classify` into ONNX graphs, in float32 or with the large linear layers in int8."""
 
 import copy
 import logging
@@ -14,15 +14,16 @@ from transformers import PreTrainedTokenizerBase
 
 from absa_extract.backends.onnx_layers import OPSET, Int8Linear, WholeLSTM, use_flat_attention
 from absa_extract.backends.pytorch import TorchBackend
+from absa_extract.backends.zero_points import with_weight_zero_points
 from absa_extract.core.inference import Extractor, Options
 from absa_extract.core.mentions import find_mentions
 from absa_extract.models.base import AbsaModel
 from absa_extract.models.fast_path import STEPS, FastPath
 
-Extremes = dict[str, tuple[Tensor, Tensor]]  # by layer: the lowest and highest value of each input
+Extremes = dict[str, tuple[Tensor, Tensor]]  # For each layer, the lowest and highest value of each of its inputs.
 
 _NARROWEST_INT8_LAYER = 32
-_BY_ROW = ("pairs", "aspects", "domain_ids", "category_vectors")  # inputs whose rows have a fixed width
+_BY_ROW = ("pairs", "aspects", "domain_ids", "category_vectors")  # The rows of these inputs have a fixed width.
 # No two sizes of the traced inputs may be equal or 1, or the tracer would take that for a rule.
 _TRACED_TEXTS = [f"a {word} c d e f g h i j k l m n o p q" for word in "bcd"]
 _TRACED_CATEGORIES = 101
@@ -51,9 +52,7 @@ def input_extremes(model: AbsaModel, tokenizer: PreTrainedTokenizerBase, texts: 
 
     def watch(name: str) -> Any:
         def record(_: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-            extremes[name] = torch.cat(
-                [inputs[0].flatten(0, -2), *(own[None] for own in extremes.get(name, ()))]
-            ).aminmax(dim=0)
+            extremes[name] = torch.vstack([inputs[0].flatten(0, -2), *extremes.get(name, ())]).aminmax(dim=0)
 
         return record
 
@@ -70,20 +69,21 @@ def input_extremes(model: AbsaModel, tokenizer: PreTrainedTokenizerBase, texts: 
     return extremes
 
 
-def export(model: AbsaModel, tokenizer: PreTrainedTokenizerBase, extremes: Extremes) -> FastPath:
+def trace_model(model: AbsaModel, tokenizer: PreTrainedTokenizerBase, extremes: Extremes) -> FastPath:
     """The layers that `extremes` names compute in int8, and all else in float32."""
     examples = _example_inputs(model.eval(), tokenizer)
-    traced = copy.deepcopy(model, {id(own): own for own in (*model.parameters(), model.tokenizer_source)})
-    layers = {name: Int8Linear(traced.get_submodule(name), *own) for name, own in extremes.items()}  # type: ignore[arg-type]
-    lstms = {name: WholeLSTM(own) for name, own in traced.named_modules() if isinstance(own, nn.LSTM)}
+    traced = copy.deepcopy(model, {id(shared): shared for shared in (*model.parameters(), model.tokenizer_source)})
+    layers = {name: Int8Linear(traced.get_submodule(name), *bounds) for name, bounds in extremes.items()}  # type: ignore[arg-type]
+    lstms = {name: WholeLSTM(layer) for name, layer in traced.named_modules() if isinstance(layer, nn.LSTM)}
     for name, layer in (layers | lstms).items():
         traced.set_submodule(name, layer)
     use_flat_attention(traced)
-    known = {name: name for name in traced.state_dict()}
-    # Query, key and value scale their one input alike. With one name for that, the runtime does it once.
-    firsts: dict[object, str] = {}
-    for name, own in layers.items():
-        known[f"{name}.input_scale"] = firsts.setdefault((own.halvings, own.weight.shape[1]), f"{name}.input_scale")
+    supplied_as = {name: name for name in traced.state_dict()}
+    # Query, key and value scale their shared input alike. If equal scales have one name, the runtime scales it once.
+    scale_names: dict[tuple[str, int], str] = {}
+    for name, int8_layer in layers.items():
+        scale = (int8_layer.input_shifts, int8_layer.weight.shape[1])
+        supplied_as[f"{name}.input_scale"] = scale_names.setdefault(scale, f"{name}.input_scale")
     graphs, weights = {}, {}
     for step in STEPS:
         module = _Step(traced, step, list(examples[step])).eval()
@@ -95,9 +95,10 @@ def export(model: AbsaModel, tokenizer: PreTrainedTokenizerBase, extremes: Extre
             raise ValueError(
                 f"PyTorch cannot export this encoder ({cause}). The model still runs in PyTorch."
             ) from error
-        weights[step] = _strip_weights(graph, known)
-        graphs[step] = graph.SerializeToString()
-    return FastPath.of(model, graphs, weights=weights, int8={name: layer.halvings for name, layer in layers.items()})
+        weights[step] = _strip_weights(graph, supplied_as)
+        graphs[step] = with_weight_zero_points(graph.SerializeToString())
+    input_shifts = {name: layer.input_shifts for name, layer in layers.items()}
+    return FastPath.of(model, graphs, weights=weights, int8=input_shifts)
 
 
 @torch.no_grad()
@@ -115,7 +116,9 @@ def _example_inputs(model: Any, tokenizer: PreTrainedTokenizerBase) -> dict[str,
     if "category_vectors" in candidates:
         candidates["category_vectors"] = candidates["category_vectors"][[0] * _TRACED_CATEGORIES]
     steps = {"tag": inputs, "classify": candidates if states is None else {"states": states, **candidates}}
-    return {step: {name: own[name] for name in own if name != "attention_mask"} for step, own in steps.items()}
+    return {
+        step: {name: tensors[name] for name in tensors if name != "attention_mask"} for step, tensors in steps.items()
+    }
 
 
 def _trace(module: _Step, inputs: dict[str, Tensor], outputs: list[str]) -> onnx.ModelProto:
@@ -129,18 +132,18 @@ def _trace(module: _Step, inputs: dict[str, Tensor], outputs: list[str]) -> onnx
             output_names=outputs,
             dynamic_shapes=(shapes,),
             opset_version=OPSET,
-            optimize=False,  # which would fold weights into constants; ONNX Runtime does that as it loads
+            optimize=False,  # It would fold the weights into constants. ONNX Runtime optimises as it loads.
             verbose=False,
         )
     return program.model_proto
 
 
-def _strip_weights(model: onnx.ModelProto, known: dict[str, str]) -> list[str]:
+def _strip_weights(model: onnx.ModelProto, supplied_as: dict[str, str]) -> list[str]:
     """Leave the weights for the backend to supply, and drop the tracer's notes, which name local files."""
     graph = model.graph
     stripped: dict[str, str] = {}
     for tensor in list(graph.initializer):
-        if name := known.get(tensor.name.removeprefix("model.")):
+        if name := supplied_as.get(tensor.name.removeprefix("model.")):
             if name in stripped.values():
                 graph.initializer.remove(tensor)
             stripped[tensor.name] = name
