@@ -41,7 +41,7 @@ setup(
         "onnxruntime>=1.24,<2",
         "onnxscript>=0.6",
         "pandas>=2.2.2",
-        "plotly>=5.24,<8",
+        "plotly>=5.24.1,<8",
         "pooch>=1.8",
         "pyarrow>=18.1",
         "python-calamine>=0.12",
