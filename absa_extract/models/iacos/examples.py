@@ -17,6 +17,7 @@ from absa_extract.models.iacos.pairs import (
     UNMARKED,
     to_slots,
 )
+from absa_extract.models.iacos.targets import ANY_TAG, NOT_OPINION_TAG, UNKNOWN_ASPECT
 
 _WEIGHT_OF_A_TAGGED_SPAN = 0.35  # a span that a teacher believes in less is not taught to the tagger
 
@@ -25,6 +26,7 @@ class Quad(NamedTuple):
     """A training tuple.
 
     Attributes:
+        aspect: The slots of the aspect, or `UNKNOWN_ASPECT`.
         opinion: The slots of the opinion or of the stated fact, or twice `UNKNOWN` or `UNMARKED`.
         weight: 1 for a gold tuple, and its score for a model-labelled one.
         fact: How likely `opinion` holds a stated fact, or `UNKNOWN`.
@@ -59,6 +61,9 @@ def training_examples(config: IacosConfig, cutter: WindowCutter, records: Sequen
     category_ids, domains = {name: index for index, name in enumerate(config.categories)}, config.domain_names
     lost = 0
     for record, windows in zip(records, cutter.cut_records(records), strict=True):
+        if len(windows) > 1 and not all(map(_shows_its_window, record.annotations)):
+            lost += len(record.annotations)
+            continue
         by_window: list[dict[tuple[object, ...], Quad]] = [{} for _ in windows]
         for annotation in record.annotations:
             category = _category_id(category_ids, annotation, record)
@@ -73,8 +78,13 @@ def training_examples(config: IacosConfig, cutter: WindowCutter, records: Sequen
             quads = list(distinct.values())
             tags, domain_id = window_tags(config, window, quads), config.domain_id(record.domain)
             examples.append(IacosExample(window, tags, quads, _sentiments(quads), domain, domain_id))
-    report_left_out(lost, "a span is not in the text, or the pair is longer than max_pieces")
+    report_left_out(lost, "a span is not in the text, or max_pieces cannot hold the pair or a text labelled as a whole")
     return examples
+
+
+def _shows_its_window(annotation: Annotation) -> bool:
+    """A label of the whole text could belong to any window, and would teach silence in the others."""
+    return annotation.aspect_labelled or bool(annotation.grounds)
 
 
 def placed_quad(
@@ -88,6 +98,8 @@ def placed_quad(
     index, aspect, phrase = placed
     if evidence and not annotation.aspect:
         index = evidence[0]
+    if not annotation.aspect_labelled:
+        aspect = UNKNOWN_ASPECT
     fact: float = 0 if opinion else UNKNOWN
     if annotation.opinions is None:
         phrase = (UNKNOWN, UNKNOWN)
@@ -110,13 +122,18 @@ def window_tags(config: IacosConfig, window: Window, quads: Sequence[Quad]) -> l
         totals: dict[WordRange, float] = defaultdict(float)
         for span, quad in zip(spans, quads, strict=True):
             totals[span] += quad.weight
-        return [implicit, *(span for span in totals if totals[span] >= _WEIGHT_OF_A_TAGGED_SPAN and span[0] >= 0)]
+        return [implicit, *(span for span in totals if totals[span] >= _WEIGHT_OF_A_TAGGED_SPAN and span[1] >= 0)]
 
     aspects = believed(IMPLICIT_ASPECT, [quad.aspect for quad in quads])
     opinions = believed(IMPLICIT_OPINION, [quad.opinion for quad in quads])
     tags = encode_bioes(FIRST_WORD_SLOT + len(window.words), aspects, opinions)
-    if any(quad.opinion[0] in (UNKNOWN, UNMARKED) for quad in quads):
-        tags = [tag or NOT_ASPECT_TAG for tag in tags]
+    outside_tag = 0
+    opinions_open = any(quad.opinion[0] in (UNKNOWN, UNMARKED) for quad in quads)
+    if any(quad.aspect == UNKNOWN_ASPECT for quad in quads):
+        outside_tag = ANY_TAG if opinions_open else NOT_OPINION_TAG
+    elif opinions_open:
+        outside_tag = NOT_ASPECT_TAG
+    tags = [tag or outside_tag for tag in tags]
     return tags if config.implicit_tokens else [IGNORED_TAG] * FIRST_WORD_SLOT + tags[FIRST_WORD_SLOT:]
 
 

@@ -28,7 +28,7 @@ from absa_extract.models.iacos.relabelling import carried_weights
 from absa_extract.models.iacos.scores import UNCALIBRATED
 from absa_extract.models.iacos.targets import (
     distinct_rows,
-    fill_opinions,
+    fill_spans,
     label_targets,
     merged,
     tag_loss,
@@ -231,7 +231,7 @@ class IacosModel(AbsaModel):
         word_counts, judge = is_word.sum(dim=1), partial(self.classify, states)
         allowed = torch.tensor(self._allowed, device=states.device)[schemes]
         given = torch.cat([real.nonzero()[:, :1], quads[real]], dim=1)
-        quads, sources = fill_opinions(given, tag_logits, word_counts, allowed, judge)
+        quads, sources = fill_spans(given, tag_logits, word_counts, allowed, judge)
         weights, pairs = weights[real][sources], quads[:, :5]
         if negative_source is not None:
             pairs = torch.cat([pairs, negative_source(tag_logits.detach(), word_counts, pairs)])
