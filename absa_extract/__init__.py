@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from absa_extract.training.run import fine_tune
     from absa_extract.training.trainer import AbsaTrainer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AbsaTrainer",
     "AcosPipeline",

@@ -31,5 +31,5 @@ results = reviews.map_batches(
     batch_size=1024,
     compute=ray.data.ActorPoolStrategy(min_size=1, max_size=os.cpu_count()),
 )
-for row in sorted(results.take_all(), key=lambda own: own["id"]):
+for row in sorted(results.take_all(), key=lambda result: result["id"]):
     print(row["id"], row["annotations"])

@@ -240,3 +240,13 @@ def test_no_test_sentence_is_trained_or_selected_on(corpora):
     test = {fingerprint(record.text) for name in names for record in catalogue.CORPORA[name].records("test")}
     assert len(data.train) > 4000
     assert not test & {fingerprint(record.text) for record in data.train + data.dev}
+
+
+def test_the_feedback_corpus_joins_its_labels_with_the_upstream_text(corpora):
+    data = absa_extract.load_dataset("feedback")
+    assert {split: len(rows) for split, rows in data.items()} == {"train": 38_238, "validation": 754}
+    tuples = [(row["text"], quad) for row in data["validation"] for quad in row["annotations"]]
+    assert len(tuples) == 948
+    for text, quad in tuples:
+        [span] = filter(None, (quad["opinion"], quad["evidence"]))
+        assert text[span["start"] : span["end"]] == span["text"] == span["text"].strip()

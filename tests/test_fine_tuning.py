@@ -16,7 +16,8 @@ from absa_extract.training.starting import label_settings
 
 def stripped(records, **blanks):
     return [
-        replace(own, annotations=tuple(dict.fromkeys(replace(a, **blanks) for a in own.annotations))) for own in records
+        replace(record, annotations=tuple(dict.fromkeys(replace(a, **blanks) for a in record.annotations)))
+        for record in records
     ]
 
 
@@ -30,13 +31,13 @@ def trained(model, tokenizer, folder, records, **arguments):
 def test_other_categories_keep_every_weight_that_applies(encoder, pair_head):
     model = tiny.iacos(encoder, pair_head=pair_head).eval()
     other = model.with_labels(["NEW#THING", "shipping#speed"]).eval()
-    resized = {name for name, own in other.state_dict().items() if not torch.equal(own, model.state_dict()[name])}
+    resized = {name for name, value in other.state_dict().items() if not torch.equal(value, model.state_dict()[name])}
     assert {name.rpartition(".")[0] for name in resized} == {
         "category_head.output",
         "pair_head.output" if pair_head == "paper" else "pair_head.parts",
     }
     states, pairs = torch.randn(1, 5, 48), torch.tensor([[0, 2, 3, 3, 5]])
-    before, after = (own.classify(states, pairs)["label_logits"] for own in (model, other))
+    before, after = (each.classify(states, pairs)["label_logits"] for each in (model, other))
     first = model.config.labels.index(("SHIPPING#SPEED", "negative"))
     torch.testing.assert_close(after[:, 3:], before[:, first : first + 3])
 
@@ -47,7 +48,7 @@ def test_labels_without_opinions_train_a_new_model_that_invents_none(encoder, tm
     for model, epochs in ((tiny.iacos(encoder), 150), (AgfModel.from_encoder(encoder, dropout=0.1), 60)):
         output = trained(model, encoder, tmp_path, records, num_train_epochs=epochs).predict(records)
         assert output.metrics["test_f1"] > 0.9
-        assert not any(own.get("opinion") or own.get("opinions") for found in output.predictions for own in found)
+        assert not any(quad.get("opinion") or quad.get("opinions") for found in output.predictions for quad in found)
 
 
 @pytest.mark.parametrize("blank", ["opinions", "category"])
@@ -75,13 +76,13 @@ def test_a_model_picks_one_domain_for_a_whole_text(encoder, tmp_path):
     extract = pipeline("acos-extraction", model=str(tmp_path))
     texts = [tiny.TEXTS[0], post.text, other.text, f"{post.text} {post.text} {post.text} {tiny.TEXTS[0]}"]
     expected = [["PRODUCT#QUALITY"], ["SHIPPING#SPEED"], [None], ["SHIPPING#SPEED"] * 4]
-    assert [[own["category"] for own in found] for found in extract(texts)] == expected
-    assert [own["category"] for own in extract(tiny.TEXTS[0], domain="other")] == [None]
+    assert [[quad["category"] for quad in found] for found in extract(texts)] == expected
+    assert [quad["category"] for quad in extract(tiny.TEXTS[0], domain="other")] == [None]
 
 
 def test_domains_that_share_their_categories_are_not_told_apart():
     def detects(domain_of):
-        return label_settings([replace(own, domain=domain_of(own)) for own in tiny.RECORDS])["detect_domain"]
+        return label_settings([replace(record, domain=domain_of(record)) for record in tiny.RECORDS])["detect_domain"]
 
     assert not detects(lambda record: "ab"[len(record.text) % 2])
     assert detects(lambda record: "goods" if record.annotations else "other")
@@ -101,7 +102,7 @@ def test_the_default_starts_from_the_bundled_model_and_adopts_the_categories(com
         "--output",
         tmp_path / "out",
     )
-    assert all(own in caplog.text for own in ("Overlap: 1 texts", "Training on 9 texts", "start afresh", "Test F1"))
+    assert all(words in caplog.text for words in ("Overlap: 1 texts", "Training on 9 texts", "are new", "Test F1"))
     extract = pipeline("acos-extraction", model=str(tmp_path / "out"))
     assert extract.model.config.categories == tiny.CATEGORIES
     [found] = extract("The kettle is excellent.")  # words that only the bundled model has seen
@@ -117,7 +118,7 @@ def test_faults_of_all_files_come_before_any_model_loads(command, tmp_path):
         (tmp_path / f"{name}.csv").write_text("text,aspect,sentiment\nFine tea.,cake,pos\n")
     files = ["--train", tmp_path / "train.csv", "--dev", tmp_path / "dev.csv"]
     error = command("train", *files, "--model", "./nowhere", "--output", tmp_path / "out", fails=True)
-    assert all(own in error for own in ("2 faults", "train.csv, line 2", "dev.csv, line 2"))
+    assert all(words in error for words in ("2 faults", "train.csv, line 2", "dev.csv, line 2"))
 
 
 def test_a_model_that_learnt_nothing_says_so(encoder, tmp_path, caplog):
@@ -137,7 +138,7 @@ def test_chinese_without_spaces(tmp_path):
     model = tiny.iacos(encoder, categories=[])
     trained(model, encoder, tmp_path / "run", rows)
     found = pipeline("acos-extraction", model=model, tokenizer=AutoTokenizer.from_pretrained(encoder))(text)
-    assert [(own["aspect"]["start"], own["aspect"]["end"], own["sentiment"]) for own in found] == [
+    assert [(quad["aspect"]["start"], quad["aspect"]["end"], quad["sentiment"]) for quad in found] == [
         (0, 2, "positive"),
         (8, 14, "negative"),
     ]
@@ -168,3 +169,27 @@ def test_distilling_gives_an_exported_student_that_never_saw_dev(command, iacos_
     assert (data["texts"], data["tuples"]) == (9, 0)
     assert data["model_labelled"] >= 10
     assert pipeline("acos-extraction", model=str(tmp_path / "out"), backend="onnx")(tiny.TEXTS[3])
+
+
+def test_a_few_complaints_do_not_undo_praise_and_claim_no_dev_score(tmp_path):
+    things = ["login", "checkout", "search", "menu", "update", "chat", "map", "support"]
+    rows = [
+        {"text": f"The {thing} {verb} {opinion}.", "aspect": thing, "opinion": opinion}
+        | {"category": "speed" if opinion == "slow" else "reliability", "sentiment": "negative"}
+        for thing in things
+        for verb, opinion in (("is", "slow"), ("was", "buggy"))
+    ]
+    fine_tune(pd.DataFrame(rows), tmp_path, epochs=25)
+    extract = pipeline("acos-extraction", model=str(tmp_path))
+    praise = ["The support was excellent.", "The menu is lovely.", "Delivery was quick.", "I love the colours."]
+    assert [[quad["sentiment"] for quad in found] for found in extract(praise)] == [["positive"]] * len(praise)
+    assert "## Scores" not in (tmp_path / "README.md").read_text(encoding="utf-8")
+    with pytest.raises(ValueError, match="bundled model"):
+        extract(praise, categories=["speed"])
+
+
+def test_new_categories_start_from_their_names(bundled):
+    model = bundled.model.with_labels(["delivery", "price", "staff"])
+    extract = pipeline("acos-extraction", model=model, tokenizer=bundled.tokenizer)
+    found = extract(["The courier was late.", "Far too expensive.", "The receptionist was rude."])
+    assert [quad["category"] for [quad] in found] == ["delivery", "price", "staff"]

@@ -29,7 +29,8 @@ def test_a_tiny_model_learns_every_tuple_and_extracts_straight_away(encoder, pai
     trainer.train()
     extract = pipeline("acos-extraction", model=model.train(), tokenizer=trainer.processing_class)
     # Among the rows is a pair with two labels.
-    assert [tiny.without_scores(found) for found in extract(tiny.TEXTS)] == [row["annotations"] for row in rows]
+    for found, row in zip(extract(tiny.TEXTS), rows, strict=True):
+        assert [{key: quad[key] for key in row["annotations"][0]} for quad in found] == row["annotations"]
 
 
 def test_labels_without_categories_train_too(encoder, tmp_path):

@@ -119,7 +119,7 @@ def test_a_windows_scores_do_not_depend_on_the_other_windows(seed, n_windows):
     outputs = {name: random.normal(0, 3, len(pairs)) for name in ("pair_logits", "fact_logits")}
     outputs |= {"sentiment_logits": random.normal(0, 3, (len(pairs), 3))}
     outputs |= {"window_logits": random.normal(0, 3, (n_windows, 3))[pairs[:, 0]]}
-    scores, last = tuple_scores(pairs, outputs, whole_windows=True), pairs[:, 0] == n_windows - 1
-    alone = tuple_scores(pairs[last], {name: array[last] for name, array in outputs.items()}, whole_windows=True)
+    scores, last = tuple_scores(pairs, outputs), pairs[:, 0] == n_windows - 1
+    alone = tuple_scores(pairs[last], {name: array[last] for name, array in outputs.items()})
     assert np.array_equal(scores[last], alone)
     assert ((scores >= 0) & (scores <= 1)).all()

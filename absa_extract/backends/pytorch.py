@@ -17,8 +17,6 @@ PRECISIONS = ("float32", "bfloat16")
 class TorchBackend:
     """Takes and returns NumPy arrays. The encoder's states stay on the model's device."""
 
-    workers = 0  # PyTorch spreads each batch over the cores itself.
-
     def __init__(self, model: Any, *, bf16: bool = False) -> None:
         self.model = model
         self.bf16 = bf16
@@ -26,6 +24,12 @@ class TorchBackend:
     @property
     def batch_pieces(self) -> int:
         return 1024 if self.model.device.type == "cpu" else 32_768
+
+    @property
+    def workers(self) -> int:
+        """None, since PyTorch spreads each batch over its own threads. Their number is settled here."""
+        usable_threads()
+        return 0
 
     def is_current(self) -> bool:
         return True
@@ -42,7 +46,6 @@ class TorchBackend:
 
     @contextmanager
     def _running(self) -> Iterator[None]:
-        usable_threads()
         if self.model.training:  # During training or just after it, dropout would apply.
             self.model.eval()
         with torch.inference_mode(), torch.autocast(self.model.device.type, torch.bfloat16, enabled=self.bf16):

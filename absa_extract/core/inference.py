@@ -16,7 +16,7 @@ from absa_extract.core.windows import Window, WindowCutter
 
 Arrays = dict[str, np.ndarray]
 SCORE_DIGITS = 4
-_FEWEST_PIECES_TO_SHARE = 128  # below this, handing a batch to another thread costs more than it saves
+_FEWEST_PIECES_TO_SHARE = 128  # Below this, handing a batch to another thread costs more than it saves.
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class Options:
         batch_size: Windows in one batch. `None` fills the backend's budget of word pieces.
         domain: Use only the categories of this domain. Without it, a model that can tell picks one for each text.
         categories: The caller's own categories, in place of the model's: names, or a mapping of names to phrases.
-        pool_categories: Score a tuple's best category by the sum over all, so that doubt about the category
-            alone does not drop it. Always so for named aspects, which often fit no category well.
+        pool_categories: For a head that scores category and sentiment as one label, give a tuple's best category
+            the sum over all, so that doubt about the category alone does not drop it. Always so for named aspects.
     """
 
     threshold: float | None = None
@@ -63,7 +63,7 @@ class Backend(Protocol):
 
     @property
     def workers(self) -> int:
-        """How many threads should feed it batches. With 0, only the caller's may."""
+        """How many threads should feed it batches. 0 runs every batch on the calling thread."""
 
     def is_current(self) -> bool:
         """Whether it still computes what the model would."""
@@ -93,9 +93,6 @@ class Processor(Protocol):
     def domain_evidence(self, windows: Sequence[Window], tag_logits: Any) -> np.ndarray | None:
         """Each window's log-probability of each domain, if the model can tell."""
 
-    def choose_domains(self, evidence: np.ndarray) -> list[str]:
-        """The domain of each text, from the sum of its windows' evidence, `(n_texts, n_domains)`."""
-
     def propose(self, windows: Sequence[Window], tag_logits: Any, options: Options) -> Iterator[Arrays]:
         """Yield the candidates to classify, in groups of bounded size."""
 
@@ -110,7 +107,7 @@ class Processor(Protocol):
 
 class _Classified(NamedTuple):
     windows: Sequence[Window]
-    evidence: np.ndarray | None
+    domain_evidence: np.ndarray | None
     groups: list[tuple[Arrays, Arrays]]
 
 
@@ -144,13 +141,14 @@ class Extractor:
     def stream(self, chunks: Iterable[Chunk], options: Options) -> Iterator[list[Reading]]:
         """Read each chunk. While the backend's workers run one, this thread cuts the next and decodes the last."""
         self.check(options)
-        return replace(self, processor=self.processor.for_call(options))._stream(chunks, options)
+        workers = self.backend.workers  # This also makes PyTorch safe in a forked process, which the next line needs.
+        return replace(self, processor=self.processor.for_call(options))._stream(chunks, options, workers)
 
-    def _stream(self, chunks: Iterable[Chunk], options: Options) -> Iterator[list[Reading]]:
-        if not self.backend.workers:
+    def _stream(self, chunks: Iterable[Chunk], options: Options, workers: int) -> Iterator[list[Reading]]:
+        if not workers:
             yield from (self._start(chunk, options, None)() for chunk in chunks)
             return
-        pool = ThreadPoolExecutor(self.backend.workers)  # which starts no thread until it is given work
+        pool = ThreadPoolExecutor(workers)  # It starts no thread until it is given work.
         running: list[Callable[[], list[Reading]]] = []
         started = (self._start(chunk, options, pool) for chunk in chunks)
         try:
@@ -159,7 +157,7 @@ class Extractor:
                     running.append(next(started))
                 except StopIteration:
                     break
-                except Exception:  # what came before a bad text is still delivered
+                except Exception:  # What came before a bad text is still delivered.
                     yield from (finish() for finish in running)
                     raise
                 if len(running) > 1:
@@ -175,7 +173,7 @@ class Extractor:
         domains = [record.domain if record.domain in self.processor.domains else options.domain for record in records]
         predicted: dict[int, list[Annotation]] = {}
         for domain in dict.fromkeys(domains):
-            chosen = {index: records[index] for index, own in enumerate(domains) if own == domain}
+            chosen = {index: record for index, record in enumerate(records) if domains[index] == domain}
             texts = [record.text for record in chosen.values()]
             aspects = [_explicit_aspects(record) for record in chosen.values()] if gold_aspects else None
             predicted.update(zip(chosen, self(texts, replace(options, domain=domain), aspects), strict=True))
@@ -186,18 +184,20 @@ class Extractor:
         cutter = self.processor.cutter
         by_text = cutter.cut(chunk.texts) if chunk.aspects is None else cutter.cut_around(chunk.texts, chunk.aspects)
         distinct: dict[Hashable, tuple[int, Window]] = {}
-        numbers = [[distinct.setdefault(own.key, (len(distinct), own))[0] for own in windows] for windows in by_text]
+        ids_by_text = [
+            [distinct.setdefault(window.key, (len(distinct), window))[0] for window in windows] for windows in by_text
+        ]
         windows = [window for _, window in distinct.values()]
         batches = self._batches(np.array([window.piece_count for window in windows]), options)
         run = pool.map if pool and len(batches) > 1 else map
-        classified = run(partial(self._classify, options), [[windows[own] for own in batch] for batch in batches])
+        classified = run(partial(self._classify, options), [[windows[index] for index in batch] for batch in batches])
 
         def finish() -> list[Reading]:
-            domains, findings = self._decode(list(zip(batches, classified, strict=True)), numbers, options)
-            texts = zip(chunk.texts, by_text, numbers, domains, chunk.aspects or [()] * len(numbers), strict=True)
+            domains, findings = self._decode(list(zip(batches, classified, strict=True)), ids_by_text, options)
+            texts = zip(chunk.texts, by_text, ids_by_text, domains, chunk.aspects or [()] * len(by_text), strict=True)
             return [
-                Reading(text, domain, windows, [findings.get((number, domain), ()) for number in own], named)
-                for text, windows, own, domain, named in texts
+                Reading(text, domain, windows, [findings.get((window_id, domain), ()) for window_id in ids], named)
+                for text, windows, ids, domain, named in texts
             ]
 
         return finish
@@ -227,25 +227,28 @@ class Extractor:
         return _Classified(windows, evidence, groups)
 
     def _decode(
-        self, batches: list[tuple[list[int], _Classified]], numbers: list[list[int]], options: Options
+        self, batches: list[tuple[list[int], _Classified]], ids_by_text: list[list[int]], options: Options
     ) -> tuple[Sequence[str | None], dict[tuple[int, str | None], list[Finding]]]:
-        """Each text's domain, and the findings of each window in the domains of the texts that hold it."""
-        order = [number for batch, _ in batches for number in batch]
-        held = np.array([number for own in numbers for number in own], dtype=int)
-        holders = np.repeat(np.arange(len(numbers)), list(map(len, numbers)))
-        domains: Sequence[str | None] = [options.domain] * len(numbers)
-        if evidence := [own.evidence for _, own in batches if own.evidence is not None]:
-            totals = np.zeros((len(numbers), evidence[0].shape[1]))
-            np.add.at(totals, holders, np.concatenate(evidence)[np.argsort(order)][held])
-            domains = self.processor.choose_domains(totals)
+        """Each text's domain, and the findings of each window in the domains of the texts that hold it.
+
+        A text takes the domain for which the sum of its windows' evidence is highest.
+        """
+        order = [window_id for batch, _ in batches for window_id in batch]
+        window_ids = np.array([window_id for ids in ids_by_text for window_id in ids], dtype=int)
+        text_ids = np.repeat(np.arange(len(ids_by_text)), list(map(len, ids_by_text)))
+        domains: Sequence[str | None] = [options.domain] * len(ids_by_text)
+        if evidence := [result.domain_evidence for _, result in batches if result.domain_evidence is not None]:
+            totals = np.zeros((len(ids_by_text), evidence[0].shape[1]))
+            np.add.at(totals, text_ids, np.concatenate(evidence)[np.argsort(order)][window_ids])
+            domains = [self.processor.domains[index] for index in totals.argmax(axis=1).tolist()]
 
         findings: dict[tuple[int, str | None], list[Finding]] = {}
         for domain in set(domains):
-            wanted, own_options = np.zeros(len(order), dtype=bool), replace(options, domain=domain)
-            wanted[held[np.array([own == domain for own in domains])[holders]]] = True
+            wanted, in_domain = np.zeros(len(order), dtype=bool), replace(options, domain=domain)
+            wanted[window_ids[np.array([chosen == domain for chosen in domains])[text_ids]]] = True
             for batch, (windows, _, groups) in batches:
                 for group in groups if wanted[batch].any() else ():
-                    for row, finding in self.processor.decode(windows, *group, own_options, wanted[batch]):
+                    for row, finding in self.processor.decode(windows, *group, in_domain, wanted[batch]):
                         findings.setdefault((batch[row], domain), []).append(finding)
         return domains, findings
 

@@ -20,7 +20,7 @@ BAD_BYTE = "\udcff"
 BAD_BYTE_FAULT = "a byte is not valid in the file's encoding. Correct it, or pass --encoding (such as cp1252)."
 _SAMPLE_BYTES = 200_000
 
-codecs.register_error(__name__, lambda error: (BAD_BYTE, error.end))  # type: ignore[attr-defined]
+codecs.register_error(__name__, lambda error: (BAD_BYTE, error.end))
 
 
 def read_lines(

@@ -48,6 +48,8 @@ class Gold:
         from absa_extract.data.corpora.catalogue import find_corpus
 
         corpus = find_corpus(name)
+        if split not in corpus.splits:
+            raise ValueError(f"{name} has no {split} split. Pass --split {corpus.splits[-1]}.")
         return cls(corpus.records(split), corpus.family.task)
 
 

@@ -1,6 +1,7 @@
 """Fit scores to how often tuples are right (Platt, 1999)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -14,9 +15,16 @@ LOWEST_SCORE = 0.05  # tuples below it are too many, and no threshold keeps them
 _FEWEST_OF_EACH_VERDICT = 50
 
 
-def fit_calibration(records: Sequence[Record], predicted: Annotations, task: str) -> list[float]:
-    """The slope and intercept for uncalibrated `predicted`. Too few tuples leave the scores as they are."""
-    judged = verdicts([record.annotations for record in records], predicted, task)
+def fit_calibration(
+    records: Sequence[Record], predicted: Annotations, task: str, *, with_category: bool = True
+) -> list[float]:
+    """The slope and intercept for uncalibrated `predicted`. Too few tuples leave the scores as they are.
+
+    Args:
+        with_category: Whether a score is also about the category, so that a wrong one makes the tuple wrong.
+    """
+    gold = [[label if with_category else replace(label, category=None) for label in row.annotations] for row in records]
+    judged = verdicts(gold, predicted, task)
     right = torch.tensor([float(is_right) for _, is_right in judged], dtype=torch.float64)
     if min(right.sum(), (1 - right).sum()) < _FEWEST_OF_EACH_VERDICT:
         return list(UNCALIBRATED)

@@ -27,7 +27,7 @@ class Recipe:
         fit_schedule: Let the sizes of the data and the encoder choose what `training` leaves unset.
         freeze_embeddings: Leave iACOS's word embeddings as they are, which saves time with a large vocabulary.
         encoder_dropout: Off, training is faster, and text that is seen only a few times needs none.
-        head_learning_rate, adversarial_distance, stage_epochs, patience, calibrate: As in `AbsaTrainer`.
+        head_learning_rate, adversarial_distance, stage_epochs, patience, calibrate, rehearse: As in `AbsaTrainer`.
         balance_domains: Repeat the smaller domains within each epoch.
         stored_dtype: `float16` halves the saved weights. They load as float32 either way.
     """
@@ -45,6 +45,7 @@ class Recipe:
     stage_epochs: dict[str, float] = field(default_factory=dict)
     patience: int | None = None
     calibrate: bool = False
+    rehearse: bool = True
     balance_domains: bool = False
     stored_dtype: str = "float32"
 
@@ -75,7 +76,7 @@ def adjusted_recipe(
 ) -> Recipe:
     """A recipe with what the caller chose in place of its own settings."""
     recipe = load_recipe(name_or_path)
-    chosen = {name: own for name, own in (("num_train_epochs", epochs), ("seed", seed)) if own is not None}
+    chosen = {name: value for name, value in (("num_train_epochs", epochs), ("seed", seed)) if value is not None}
     recipe = replace(recipe, training=recipe.training | chosen, stage_epochs={} if epochs else recipe.stage_epochs)
     return replace(recipe, encoder=model, vectors=vectors) if model or vectors else recipe
 
@@ -95,13 +96,17 @@ def _read_settings(name_or_path: str) -> dict[str, Any]:
     if not path.is_file():
         raise ValueError(f"Unknown recipe {name_or_path!r}. Name a YAML file or one of: {', '.join(recipe_names())}.")
     try:
-        own = YAML(typ="safe", pure=True).load(path.read_bytes())  # YAML 1.2, where 1e-4 is a number
+        stated = YAML(typ="safe", pure=True).load(path.read_bytes())  # YAML 1.2, where 1e-4 is a number
     except YAMLError as error:
         raise ValueError(f"{path} is not valid YAML: {error}") from None
-    if not isinstance(own, dict) or not all(isinstance(own.get(name, {}), dict) for name in ("config", "training")):
+    if not isinstance(stated, dict) or not all(
+        isinstance(stated.get(name, {}), dict) for name in ("config", "training")
+    ):
         raise ValueError(f'{path}: a recipe, its "config" and its "training" are each a set of "name: value" lines.')
     inherited: dict[str, Any] = {}
-    if "extends" in own:
-        check_choice("recipe to extend", own["extends"], recipe_names())
-        inherited = _read_settings(own.pop("extends"))
-    return inherited | own | {name: inherited.get(name, {}) | own.get(name, {}) for name in ("config", "training")}
+    if "extends" in stated:
+        check_choice("recipe to extend", stated["extends"], recipe_names())
+        inherited = _read_settings(stated.pop("extends"))
+    return (
+        inherited | stated | {name: inherited.get(name, {}) | stated.get(name, {}) for name in ("config", "training")}
+    )

@@ -60,7 +60,7 @@ def run_recipe(recipe: Recipe, data: TrainingData, output: Path, *, overwrite: b
     provenance = trainer.model.config.provenance
     provenance["corpora"] = {**provenance.get("corpora", {}), **data.corpora}
     provenance["own_labels"] = data.own_labels or provenance.get("own_labels", False)
-    if data.dev:
+    if "dev" in provenance["scores"]:
         provenance["scores"] = {data.dev_name: provenance["scores"]["dev"]}
     if data.test:
         provenance["scores"]["test"] = card_scores(trainer.scores_on(data.test))
@@ -103,4 +103,5 @@ def _trainer(recipe: Recipe, data: TrainingData, folder: Path) -> AbsaTrainer:
         stage_epochs=recipe.stage_epochs,
         patience=recipe.patience,
         calibrate=recipe.calibrate,
+        rehearse=recipe.rehearse,
     )

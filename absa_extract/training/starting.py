@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from torch import nn
@@ -54,13 +55,17 @@ def initial_model(
     if recipe.freeze_embeddings and isinstance(model, IacosModel):
         model.get_input_embeddings().requires_grad_(False)
     if not recipe.encoder_dropout and isinstance(model, IacosModel):
-        for module in model.encoder.modules():
-            if isinstance(module, nn.Dropout):
-                module.p = 0.0
+        switch_off_dropout(model.encoder)
     tokenizer = AutoTokenizer.from_pretrained(source)
     if recipe.encoder == "bundled":
         _require_readable(tokenizer, train)
     return model, tokenizer
+
+
+def switch_off_dropout(network: nn.Module) -> None:
+    for module in network.modules():
+        if isinstance(module, nn.Dropout):
+            module.p = 0.0
 
 
 def label_settings(records: Sequence[Record]) -> dict[str, Any]:
@@ -69,17 +74,17 @@ def label_settings(records: Sequence[Record]) -> dict[str, Any]:
     for record in records:
         by_domain.setdefault(record.domain, set()).update(filter(None, (quad.category for quad in record.annotations)))
     categories = sorted(set().union(*by_domain.values()))
-    domains = {domain: sorted(own) for domain, own in by_domain.items() if domain and categories}
+    domains = {domain: sorted(names) for domain, names in by_domain.items() if domain and categories}
     # Domains that share their categories, such as two shops, differ only by which rare ones they happen to lack.
     apart = len(domains) > 1 and sum(map(len, domains.values())) <= _MOST_SHARING * len(categories)
     detect = apart and set().union(*domains.values()) == set(categories)
-    kept = {domain: own for domain, own in domains.items() if own or detect}
+    kept = {domain: names for domain, names in domains.items() if names or detect}
     return {"categories": categories, "domains": kept, "detect_domain": detect}
 
 
 def _require_readable(tokenizer: PreTrainedTokenizerBase, records: Sequence[Record]) -> None:
     texts = [record.text[:1000] for record in records[:: 1 + len(records) // 200]]
-    pieces = [own for row in tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"] for own in row]
+    pieces = list(chain.from_iterable(tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]))
     if (share := pieces.count(tokenizer.unk_token_id) / max(1, len(pieces))) > _MOST_UNKNOWN:
         raise ValueError(
             f"The bundled model is English, and cannot read {share:.0%} of these texts' words. Start from a "
@@ -92,6 +97,6 @@ def _report_categories(old: Sequence[str], new: Sequence[str]) -> None:
     fresh = [category for category in new if category.casefold() not in known]
     logger.info(
         "Keeping the encoder, the tagger, the pairing and sentiment weights, and those of %d categories. "
-        "%d categories start afresh%s.",
+        "%d categories are new%s.",
         *(len(new) - len(fresh), len(fresh), f": {', '.join(fresh[:10])}" * bool(fresh) + ", …" * (len(fresh) > 10)),
     )

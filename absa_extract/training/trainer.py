@@ -1,7 +1,7 @@
 """The `Trainer` of both models: dynamic negative pairs for iACOS, stages for AGF, tuple F1 for both."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from os import PathLike
 from typing import Any
@@ -10,7 +10,7 @@ from transformers import PreTrainedTokenizerBase, TrainingArguments
 from transformers.trainer_utils import PredictionOutput
 
 from absa_extract.backends.pytorch import TorchBackend
-from absa_extract.core.inference import Extractor
+from absa_extract.core.inference import Arrays, Extractor, Options
 from absa_extract.core.languages import languages_of, trained_languages
 from absa_extract.core.records import Record, quad_to_json, triplet_to_json
 from absa_extract.data.labels.checking import LabelOptions
@@ -27,8 +27,9 @@ from absa_extract.training.base_trainer import RecordTrainer
 from absa_extract.training.calibration import LOWEST_SCORE, fit_calibration
 from absa_extract.training.negatives import negative_pairs
 from absa_extract.training.pushing import PushingTrainer
+from absa_extract.training.rehearsal import Rehearsal, has_learnt_feedback
 from absa_extract.training.stage_trainer import train_stages
-from absa_extract.training.thresholds import THRESHOLDS, above, best_domain_thresholds, best_threshold
+from absa_extract.training.thresholds import THRESHOLDS, above, best_domain_thresholds, best_threshold, is_large_enough
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +51,8 @@ class AbsaTrainer(RecordTrainer, PushingTrainer):
         stage_epochs: For AGF, the epochs of `aspects`, `opinions` or `sentiment`, in place of `num_train_epochs`.
         patience: End training, or an AGF stage, after this many evaluations without a better dev score.
         calibrate: For iACOS, fit the scores to how often tuples are right on dev, once training has ended.
+        rehearse: If the model has learnt the feedback corpus, as the bundled one has, add a few of that corpus's
+            written sentences to each batch, so that a small or one-sided set of labels does not undo it.
     """
 
     def __init__(
@@ -65,6 +68,7 @@ class AbsaTrainer(RecordTrainer, PushingTrainer):
         stage_epochs: Mapping[str, float] | None = None,
         patience: int | None = None,
         calibrate: bool = False,
+        rehearse: bool = True,
         **kwargs: Any,
     ) -> None:
         if kwargs.get("compute_metrics"):
@@ -82,14 +86,18 @@ class AbsaTrainer(RecordTrainer, PushingTrainer):
         self._data_languages = languages_of([record.text for record in records or []])
         processor = model.make_processor(processing_class)
         args = args or training_arguments("absa-model", with_dev=eval_dataset is not None)
+        examples = None if records is None else processor.examples(records)
+        collate: Callable[[Any], Arrays] = processor.collate
+        if rehearse and examples and has_learnt_feedback(model):
+            collate = Rehearsal(processor, len(examples), epoch=lambda: int(self.state.epoch or 0))
         super().__init__(
             model,
             args,
             extractor=Extractor(processor, TorchBackend(model, bf16=args.bf16)),
-            collate=processor.collate,
+            collate=collate,
             head_learning_rate=head_learning_rate,
             patience=patience,
-            train_dataset=None if records is None else processor.examples(records),
+            train_dataset=examples,
             eval_dataset=None if eval_dataset is None else _records(eval_dataset),
             processing_class=processing_class,
             **kwargs,
@@ -128,7 +136,8 @@ class AbsaTrainer(RecordTrainer, PushingTrainer):
             # Loading the best checkpoint restores its weights, but not its threshold.
             self.dev_metrics = self._fit_decoding(dev) if dev else {}
         if dev:
-            config.provenance["scores"]["dev"] = card_scores(self.dev_metrics)
+            if is_large_enough(dev):
+                config.provenance["scores"]["dev"] = card_scores(self.dev_metrics)
             if not self.dev_metrics["f1"]:
                 logger.warning("The model gets no dev tuple right. Check the labels, or train on more or for longer.")
         return output
@@ -148,7 +157,7 @@ class AbsaTrainer(RecordTrainer, PushingTrainer):
         if not isinstance(test_dataset, str | PathLike):
             rows = test_dataset.to_dict("records") if hasattr(test_dataset, "iloc") else test_dataset
             test_dataset = [
-                own if isinstance(own, Record) or has_label_columns(own) else {**own, "annotations": []} for own in rows
+                row if isinstance(row, Record) or has_label_columns(row) else {**row, "annotations": []} for row in rows
             ]
         records = _records(test_dataset)
         predicted, task = self.extract(records), self._task(records)
@@ -165,15 +174,11 @@ class AbsaTrainer(RecordTrainer, PushingTrainer):
         return task_for(self.model.task, records)
 
     def _fit_decoding(self, dev: Sequence[Record]) -> dict[str, float]:
-        """Fit without the category floor, or the threshold would climb until it undid the floor."""
         config, task = self.model.config, self._task(dev)
-        floor, config.category_floor = config.category_floor, 0.0
         if self.calibrate:
-            predicted = self.extract(dev, threshold=LOWEST_SCORE)
-            config.calibration = fit_calibration(dev, as_task(predicted, task), task)
-        metrics = self._tune_on_dev()
-        config.category_floor = floor
-        return self.scores_on(dev) if floor else metrics
+            predicted = as_task(self.extract(dev, threshold=LOWEST_SCORE), task)
+            config.calibration = fit_calibration(dev, predicted, task, with_category=config.pair_head != "vector")
+        return self._tune_on_dev()
 
     def _tune_on_dev(self) -> dict[str, float]:
         records: Any = self.eval_dataset
@@ -181,7 +186,9 @@ class AbsaTrainer(RecordTrainer, PushingTrainer):
         config = self.model.config
         config.threshold = best_threshold(records, predicted, task)
         config.domain_thresholds = best_domain_thresholds(records, predicted, task, config.domains)
-        kept = as_task(above(predicted, (config.threshold_for(record.domain) for record in records)), task)
+        kept = as_task(
+            above(predicted, (config.threshold_for(Options(domain=record.domain)) for record in records)), task
+        )
         return self._summary(score_predictions(records, kept, task))
 
     def _summary(self, scores: dict[str, Any]) -> dict[str, float]:

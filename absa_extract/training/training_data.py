@@ -43,7 +43,7 @@ class TrainingData:
         """Check all sources, in one report. Without `dev`, a tenth of the training texts is split off."""
         given = {"train": train, "dev": dev, "test": test}
         sources = {
-            name: read_labels(own, options, f"the {name} data") for name, own in given.items() if own is not None
+            name: read_labels(rows, options, f"the {name} data") for name, rows in given.items() if rows is not None
         }
         logger.info("%s", describe_all(list(sources.values())))
         require_sound(*sources.values())

@@ -42,7 +42,7 @@ def read_aste(content: str) -> Iterator[Record]:
 def read_asqp(content: str) -> Iterator[Record]:
     """Categories get the ACOS spelling."""
     for record in _parsed(content, parse_asqp):
-        quads = (replace(own, category=(own.category or "").upper().replace(" ", "#")) for own in record.annotations)
+        quads = (replace(quad, category=(quad.category or "").upper().replace(" ", "#")) for quad in record.annotations)
         yield _record(record.text, quads)
 
 

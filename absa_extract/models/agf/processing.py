@@ -58,9 +58,6 @@ class AgfProcessor:
     def domain_evidence(self, windows: Sequence[Window], tag_logits: Any) -> None:
         return None
 
-    def choose_domains(self, evidence: np.ndarray) -> list[str]:
-        raise ValueError("AGF has no domains.")
-
     def propose(self, windows: Sequence[Window], tag_logits: Any, options: Options) -> Iterator[Arrays]:
         """All aspects of the batch together, each marked in its own copy of its sentence."""
         if tag_logits is None:

@@ -7,9 +7,13 @@ from typing import Any
 from huggingface_hub.dataclasses import strict
 from transformers import AutoConfig, PreTrainedConfig
 
+from absa_extract.core.inference import Options
 from absa_extract.core.records import SENTIMENTS
 from absa_extract.models.base import FORMAT_VERSION, check_choice, upgraded_format_version
 from absa_extract.models.encoder import as_encoder_config
+
+# Format 2 could hold these hand-set adjustments of the decoding. They have no weights, so a model opens without them.
+_DROPPED_SETTINGS = ("domain_priors", "sentence_priors", "aspect_boosts", "implicit_opinion_bias", "category_floor")
 
 
 @strict
@@ -24,15 +28,6 @@ class IacosConfig(PreTrainedConfig):
         domain_tokens: Tell the encoder the domain that `domain=` names, so that it can follow that domain's labels.
         domain_dropout: The share of training windows whose domain the encoder is not told.
         reads_names: Whether the vector head was trained to compare tuples with names, as `categories=` needs.
-        domain_priors: Added to a domain's log-probability, to settle texts that give little away.
-        sentence_priors: The same, but added for every sentence. On a catch-all domain, it makes a long text
-            show another domain throughout.
-        aspect_boosts: Added to the aspect tags' logits, as far as a sentence is of that domain. The tagger is shy
-            of nouns that it has not seen as aspects.
-        implicit_opinion_bias: Added to the interaction head's logit of a pair without an opinion word. Benchmarks
-            have few plain facts, so a model trained on them reads an opinion into too many.
-        category_floor: A tuple's best category scores at least this share of the sum over all, so that doubt about
-            the category alone does not drop a plain tuple.
         calibration: Slope and intercept of the Platt scaling of scores. `AbsaTrainer` can fit them on dev.
         threshold: A tuple is kept if it scores above this. `AbsaTrainer` tunes it on dev.
         domain_thresholds: Take the place of `threshold` when `domain=` names one of them.
@@ -68,11 +63,6 @@ class IacosConfig(PreTrainedConfig):
     domain_tokens: bool = False
     domain_dropout: float | int = 0.3
     reads_names: bool = False
-    domain_priors: dict[str, float | int] = field(default_factory=dict)
-    sentence_priors: dict[str, float | int] = field(default_factory=dict)
-    aspect_boosts: dict[str, float | int] = field(default_factory=dict)
-    implicit_opinion_bias: float | int = 0.0
-    category_floor: float | int = 0.0
     calibration: list[float] = field(default_factory=lambda: [1.0, 0.0])
     threshold: float | int = 0.5
     domain_thresholds: dict[str, float] = field(default_factory=dict)
@@ -106,10 +96,11 @@ class IacosConfig(PreTrainedConfig):
             raise ValueError("domain_tokens and the vector head both need implicit_tokens.")
         if self.pair_head == "vector" and self.multi_task:
             raise ValueError("The vector head learns categories and sentiments apart already. Pass multi_task=False.")
-        super().__post_init__(**kwargs)
+        super().__post_init__(**{name: value for name, value in kwargs.items() if name not in _DROPPED_SETTINGS})
 
-    def threshold_for(self, domain: str | None) -> float:
-        return self.domain_thresholds.get(domain or "", self.threshold)
+    def threshold_for(self, options: Options) -> float:
+        default = self.domain_thresholds.get(options.domain or "", self.threshold)
+        return default if options.threshold is None else options.threshold
 
     @property
     def domain_names(self) -> list[str]:

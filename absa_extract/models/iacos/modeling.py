@@ -24,7 +24,7 @@ from absa_extract.models.iacos.pair_features import PairFeatures
 from absa_extract.models.iacos.pairs import FIRST_WORD_SLOT, UNKNOWN, UNMARKED
 from absa_extract.models.iacos.paper_head import SpanSetClassifier
 from absa_extract.models.iacos.processing import IacosProcessor
-from absa_extract.models.iacos.relabelling import carried_weights
+from absa_extract.models.iacos.relabelling import carried_weights, start_from_names
 from absa_extract.models.iacos.scores import UNCALIBRATED
 from absa_extract.models.iacos.targets import (
     distinct_rows,
@@ -44,8 +44,8 @@ _PAIR_HEADS: dict[str, Callable[[IacosConfig], nn.Module]] = {
     "interaction": InteractionHead,
     "vector": VectorHead,
 }
-_RARE_LOGIT = -3.0  # where outputs that are nearly always "no" start
-_DOMAIN_LOSS_WEIGHT = 0.2  # one sentence often cannot tell, and its noise should not drown the other losses
+_RARE_LOGIT = -3.0  # Outputs that are nearly always "no" start here.
+_DOMAIN_LOSS_WEIGHT = 0.2  # One sentence often cannot tell, and its noise should not drown the other losses.
 
 
 @dataclass
@@ -102,26 +102,23 @@ class IacosModel(AbsaModel):
         return model
 
     def with_labels(self, categories: list[str], **settings: Any) -> Self:
-        """A copy for other categories, with every weight that still applies. `settings` are those of `IacosConfig`."""
+        """A copy for other categories, with every weight that still applies. `settings` are those of `IacosConfig`.
+
+        If this model reads names, a new category starts from the vector of its name.
+        """
         config = copy.deepcopy(self.config)
-        unlabelled: dict[str, Any] = {
-            "domains": {},
-            "detect_domain": False,
-            "domain_tokens": False,
-            "reads_names": False,
-            "domain_priors": {},
-            "sentence_priors": {},
-            "aspect_boosts": {},
-            "implicit_opinion_bias": 0.0,
-            "domain_thresholds": {},
-        }
-        unlabelled["provenance"] = self.config.provenance | {"scores": {}}
+        forgotten: dict[str, Any] = {"domains": {}, "domain_thresholds": {}, "categories": list(categories)}
+        forgotten |= dict.fromkeys(["detect_domain", "domain_tokens"], False)
+        forgotten["provenance"] = self.config.provenance | {"scores": {}}
         if self.config.calibration != list(UNCALIBRATED):
-            unlabelled |= {"calibration": list(UNCALIBRATED), "threshold": IacosConfig.threshold}
-        config.update(unlabelled | {"categories": list(categories)} | settings)
+            forgotten |= {"calibration": list(UNCALIBRATED), "threshold": IacosConfig.threshold}
+        config.update(forgotten | settings)
         model = type(self)(config)
         model.load_state_dict(carried_weights(self.state_dict(), self.config, config), strict=False)
-        model.tokenizer_source = self.tokenizer_source
+        model.tokenizer_source = source = self.tokenizer_source
+        if config.reads_names and source is not None:
+            tokenizer = source() if isinstance(source, partial) else source
+            start_from_names(model, model._processor(tokenizer).names, self.config.categories)
         return model.to(self.device)
 
     def suits_int8(self, layer: str) -> bool:
@@ -171,7 +168,7 @@ class IacosModel(AbsaModel):
             embeddings = embeddings.index_put((windows, slot_positions[:, :FIRST_WORD_SLOT]), implicit)
         tokens = self.encoder(inputs_embeds=embeddings, attention_mask=attention_mask)[0]
         states = tokens[windows, slot_positions]
-        if isinstance(self.pair_head, VectorHead):  # for which the implicit slots stand for the whole window
+        if isinstance(self.pair_head, VectorHead):  # For this head, the implicit slots stand for the whole window.
             is_implicit = torch.arange(states.shape[1], device=states.device)[:, None] < FIRST_WORD_SLOT
             states = states + is_implicit * _mean(tokens, attention_mask)[:, None]
         states = self.dropout(states)
@@ -188,7 +185,7 @@ class IacosModel(AbsaModel):
         """The vector head's unit vector for each short text, `(n_texts, meaning_size)`."""
         embeddings = self.encoder.get_input_embeddings()(input_ids)
         tokens = self.encoder(inputs_embeds=embeddings, attention_mask=attention_mask)[0]
-        return self.pair_head.meaning_of_names(_mean(tokens, attention_mask), _mean(embeddings, attention_mask))
+        return self.pair_head.meaning_of_names(_mean(torch.cat([tokens, embeddings], dim=2), attention_mask))
 
     def forward(
         self,
@@ -216,12 +213,12 @@ class IacosModel(AbsaModel):
             facts: For the vector head, how likely each opinion span states a fact, or -1, `(n_windows, n_quads)`.
             sentiments: For the vector head, how likely each window holds each sentiment, `(n_windows, 3)`.
         """
-        schemes = domains
+        schemes = domains  # The domain whose categories compete in each window.
         if domain_ids is not None and domains is not None:
             schemes = torch.where(domain_ids > 0, domain_ids - 1, domains)
             hidden = torch.rand(len(domains), device=domains.device) < self.config.domain_dropout * self.training
             domain_ids = domain_ids * ~(hidden & (domains != UNKNOWN))
-            domains = torch.where(domain_ids > 0, UNKNOWN, domains)  # there is nothing to detect once it is told
+            domains = torch.where(domain_ids > 0, UNKNOWN, domains)  # A domain that is told is not detected.
         states, logits = self.tag(input_ids, attention_mask, slot_positions, domain_ids)
         tag_logits, domain_votes = logits[..., : len(BIOES_TAGS)], logits[:, FIRST_WORD_SLOT:, len(BIOES_TAGS) :]
         if tags is None or quads is None or weights is None or domains is None:
@@ -239,10 +236,8 @@ class IacosModel(AbsaModel):
         vectors = None
         if facts is not None and sentiments is not None:
             found = (given[sources, 3] == UNMARKED) & (quads[:, 3] >= FIRST_WORD_SLOT)
-            tags, facts = (
-                with_facts_tagged(tags, quads[found][:, [0, 3, 4]]),
-                facts[real][sources].masked_fill(found, 1),
-            )
+            tags = with_facts_tagged(tags, quads[found][:, [0, 3, 4]])
+            facts = facts[real][sources].masked_fill(found, 1)
             distinct, rows = distinct_rows(pairs, states.shape[1])
             outputs, rows = judge(distinct), rows[: len(quads)]
             losses = self.pair_head.losses(outputs, rows, quads[:, 5:], weights, facts, allowed[distinct[:, 0]])

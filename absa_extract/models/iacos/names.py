@@ -38,12 +38,14 @@ class NameReader:
         wordings = [(name, *phrases) for name, phrases in zip(categories.names, categories.phrases, strict=True)]
         pieces = self.pieces(list(chain.from_iterable(wordings)))
         vectors: dict[Pieces, Tensor] = {}
+        was_training = self._model.training
         self._model.eval()
         for _, same_length in groupby(sorted(set(pieces), key=lambda row: (len(row), row)), key=len):
             rows = list(same_length)
             for first in range(0, len(rows), _NAMES_PER_BATCH):
                 batch = rows[first : first + _NAMES_PER_BATCH]
                 vectors.update(zip(batch, self.read(batch), strict=True))
+        self._model.train(was_training)
         each = torch.stack([vectors[row] for row in pieces])
         bounds = pairwise(accumulate(map(len, wordings), initial=0))
         return functional.normalize(torch.stack([each[first:stop].mean(dim=0) for first, stop in bounds]))

@@ -1,7 +1,7 @@
 """From windows to the iACOS network's input, and from its output to tuples."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, Self
 
@@ -10,14 +10,14 @@ import torch
 from transformers import PreTrainedTokenizerBase
 
 from absa_extract.core.categories import Categories
-from absa_extract.core.inference import SCORE_DIGITS, Arrays, Options
+from absa_extract.core.inference import Arrays, Options
 from absa_extract.core.readings import Finding
 from absa_extract.core.records import Record
 from absa_extract.core.tagging import BIOES_TAGS, IGNORED_TAG
 from absa_extract.core.windows import Window
 from absa_extract.models.base import pad
 from absa_extract.models.encoder import WordTokenizer
-from absa_extract.models.iacos import vector_decoding
+from absa_extract.models.iacos import label_decoding, vector_decoding
 from absa_extract.models.iacos.configuration import IacosConfig
 from absa_extract.models.iacos.examples import IacosExample, training_examples
 from absa_extract.models.iacos.names import NameReader
@@ -26,21 +26,10 @@ from absa_extract.models.iacos.pairs import (
     pair_up,
     tagged_spans,
     to_slots,
-    to_words,
 )
-from absa_extract.models.iacos.scores import (
-    UNCALIBRATED,
-    calibrated,
-    label_scores,
-    log_softmax,
-    pool_categories,
-    score_ceilings,
-    uncalibrated,
-)
+from absa_extract.models.iacos.scores import log_softmax
 
-_PAIRS_PER_PASS = 1024  # bounds memory when sentences have hundreds of candidates
-_IS_ASPECT_TAG = np.array([tag.endswith("-A") for tag in BIOES_TAGS])
-_SAFELY_BELOW = 0.9
+_PAIRS_PER_PASS = 1024  # This bounds memory when sentences have hundreds of candidates.
 _CACHED_CATEGORY_LISTS = 32
 
 
@@ -53,7 +42,6 @@ class IacosProcessor:
             config.text_config, max_pieces=config.max_pieces, lowercase=config.lowercase
         )
         self.domains = config.domain_names
-        self._labels = config.labels
         self._domain_labels = {domain: np.flatnonzero(config.allowed(domain)) for domain in (*self.domains, None)}
         self.names = NameReader(model, self.tokenizer, self.cutter)
         self._head = model.pair_head if config.pair_head == "vector" else None
@@ -92,19 +80,16 @@ class IacosProcessor:
         return {**inputs, "slot_positions": pad(slots, 0), **told}
 
     def domain_evidence(self, windows: Sequence[Window], tag_logits: np.ndarray) -> np.ndarray | None:
+        """The log-probability of each domain, from the mean of the words' votes, `(n_windows, n_domains)`."""
         if not self.config.detect_domain:
             return None
-        return _domain_votes(windows, tag_logits) + self._by_domain(self.config.sentence_priors)
-
-    def choose_domains(self, evidence: np.ndarray) -> list[str]:
-        chosen = (evidence + self._by_domain(self.config.domain_priors)).argmax(axis=1)
-        return [self.domains[index] for index in chosen.tolist()]
+        counts = _word_counts(windows)[:, None]
+        votes = tag_logits[:, FIRST_WORD_SLOT:, len(BIOES_TAGS) :]
+        is_word = np.arange(votes.shape[1]) < counts
+        return log_softmax((votes * is_word[..., None]).sum(axis=1, dtype=np.float64) / counts)
 
     def propose(self, windows: Sequence[Window], tag_logits: np.ndarray, options: Options) -> Iterator[Arrays]:
-        boosted = (
-            tag_logits[..., : len(BIOES_TAGS)] + self._aspect_boosts(windows, tag_logits, options) * _IS_ASPECT_TAG
-        )
-        aspects, opinions = tagged_spans(boosted, _word_counts(windows))
+        aspects, opinions = tagged_spans(tag_logits[..., : len(BIOES_TAGS)], _word_counts(windows))
         if named := [(row, *to_slots(words)) for row, window in enumerate(windows) for words in window.aspects or ()]:
             aspects = np.array(named)
         pairs = pair_up(aspects, opinions)
@@ -115,59 +100,24 @@ class IacosProcessor:
             yield {"pairs": pairs[first:stop], **self._category_inputs}
 
     def shortlist(self, candidates: Arrays, outputs: Arrays, options: Options) -> tuple[Arrays, Arrays]:
-        config = self.config
-        if self._head is not None:
-            threshold = config.threshold_for(options.domain) if options.threshold is None else options.threshold
-            pairs = candidates["pairs"]
-            # Only where aspects are named does a window lack the implicit aspect.
-            whole = bool((pairs[:, 1] < FIRST_WORD_SLOT).any())
-            return vector_decoding.selected(pairs, outputs, threshold, config.calibration, whole_windows=whole)
-        if config.implicit_opinion_bias and "pair_logits" in outputs:
-            bias = config.implicit_opinion_bias * (candidates["pairs"][:, 3] < FIRST_WORD_SLOT)
-            outputs = outputs | {"pair_logits": outputs["pair_logits"] + bias}
-        lowest = min([config.threshold, *config.domain_thresholds.values()])
-        ceilings = calibrated(score_ceilings(outputs), config.calibration).round(SCORE_DIGITS)
-        hopeful = ceilings >= (lowest if options.threshold is None else options.threshold)
-        return {"pairs": candidates["pairs"][hopeful]}, {name: array[hopeful] for name, array in outputs.items()}
+        config, pairs = self.config, candidates["pairs"]
+        if self._head is None:
+            return label_decoding.shortlisted(config, pairs, outputs, options)
+        return vector_decoding.selected(pairs, outputs, config.threshold_for(options), config.calibration)
 
     def decode(
         self, windows: Sequence[Window], candidates: Arrays, outputs: Arrays, options: Options, wanted: np.ndarray
     ) -> Iterator[tuple[int, Finding]]:
-        if self._head is None:
-            return self._decode_labels(windows, candidates, outputs, options, wanted)
         rows = wanted[candidates["pairs"][:, 0]]
         pairs, outputs = candidates["pairs"][rows], {name: array[rows] for name, array in outputs.items()}
+        columns = self._domain_labels[options.domain]
+        if self._head is None:
+            pooled = options.pool_categories or bool(windows[0].aspects)
+            return label_decoding.findings(self.config, pairs, outputs, columns, options, pooled=pooled)
         if options.categories:
             names = [*options.categories.names, None]
             return vector_decoding.findings(pairs, outputs, names, np.arange(len(names)), several=False)
-        columns = self._domain_labels[options.domain]
         return vector_decoding.findings(pairs, outputs, self.config.label_categories, columns, several=True)
-
-    def _decode_labels(
-        self, windows: Sequence[Window], candidates: Arrays, outputs: Arrays, options: Options, wanted: np.ndarray
-    ) -> Iterator[tuple[int, Finding]]:
-        """Keep every label that scores above the threshold (Eq. 6): a pair may give many tuples or none."""
-        threshold = self.config.threshold_for(options.domain) if options.threshold is None else options.threshold
-        # Naming an aspect is no sign of an opinion. Without a word for one, it has to be likelier than not.
-        wary = windows[0].aspects and options.threshold is None and tuple(self.config.calibration) != UNCALIBRATED
-        unstated_threshold = max(threshold, 0.5) if wary else threshold
-        chosen, labels = np.flatnonzero(wanted[candidates["pairs"][:, 0]]), self._domain_labels[options.domain]
-        scores = label_scores(outputs, chosen, labels)
-        if options.pool_categories or windows[0].aspects:
-            scores = pool_categories(scores)
-        elif self.config.category_floor:
-            scores = np.maximum(scores, self.config.category_floor * pool_categories(scores))
-        # Calibration keeps the order, so the many scores that stay far below the threshold can be spared it.
-        rows, columns = np.nonzero(scores > uncalibrated(threshold, self.config.calibration) * _SAFELY_BELOW)
-        final = calibrated(scores[rows, columns], self.config.calibration).round(SCORE_DIGITS)
-        selected = zip(
-            candidates["pairs"][chosen[rows]].tolist(), labels[columns].tolist(), final.tolist(), strict=True
-        )
-        for (window, *slots), label, score in selected:
-            aspect, opinion = to_words(*slots[:2]), to_words(*slots[2:])
-            if score > (threshold if opinion else unstated_threshold):
-                category, sentiment = self._labels[label]
-                yield window, Finding(aspect, (opinion,) if opinion else (), category, sentiment, score)
 
     def examples(self, records: Sequence[Record]) -> list[IacosExample]:
         return training_examples(self.config, self.cutter, records)
@@ -187,23 +137,6 @@ class IacosProcessor:
             batch["facts"] = pad([[quad.fact for quad in row] for row in quads], 0.0)
             batch["sentiments"] = pad([example.sentiments for example in examples], 0.0)
         return batch
-
-    def _aspect_boosts(self, windows: Sequence[Window], tag_logits: np.ndarray, options: Options) -> np.ndarray | float:
-        boosts = self.config.aspect_boosts
-        if options.domain or not boosts or not self.config.detect_domain:
-            return boosts.get(options.domain or "", 0.0)
-        return (np.exp(_domain_votes(windows, tag_logits)) @ self._by_domain(boosts))[:, None, None]
-
-    def _by_domain(self, values: Mapping[str, float]) -> np.ndarray:
-        return np.array([values.get(domain, 0.0) for domain in self.domains])
-
-
-def _domain_votes(windows: Sequence[Window], tag_logits: np.ndarray) -> np.ndarray:
-    """The log-probability of each domain, from the mean of the words' votes, `(n_windows, n_domains)`."""
-    counts = _word_counts(windows)[:, None]
-    logits = tag_logits[:, FIRST_WORD_SLOT:, len(BIOES_TAGS) :]
-    is_word = np.arange(logits.shape[1]) < counts
-    return log_softmax((logits * is_word[..., None]).sum(axis=1, dtype=np.float64) / counts)
 
 
 def _word_counts(windows: Sequence[Window]) -> np.ndarray:

@@ -1,10 +1,14 @@
 """Carry an iACOS model's weights over to other categories and domains."""
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
+import torch
 from torch import Tensor
 
+from absa_extract.core.categories import Categories
 from absa_extract.models.iacos.configuration import IacosConfig
+from absa_extract.models.iacos.names import NameReader
 
 
 def carried_weights(weights: dict[str, Tensor], old: IacosConfig, new: IacosConfig) -> dict[str, Tensor]:
@@ -16,7 +20,20 @@ def carried_weights(weights: dict[str, Tensor], old: IacosConfig, new: IacosConf
             rows = carried.pop(key, None)
             if rows is not None and layer in new_names:
                 carried[key] = _renamed(rows, old_names[layer], new_names[layer], independent="output" in layer)
+    if old.domain_tokens and not new.domain_tokens:
+        # Labels of one domain that the model knows go on in that domain's convention, and others in the general one.
+        row = old.domain_id(new.domain_names[0] if len(new.domains) == 1 else None)
+        carried["implicit_tokens.weight"] = weights["implicit_tokens.weight"] + weights["domain_tokens.weight"][row]
     return carried
+
+
+@torch.no_grad()
+def start_from_names(model: Any, reader: NameReader, old_categories: Sequence[str]) -> None:
+    """Set the vector of each category that is not among `old_categories` to the model's reading of its name."""
+    head, known = model.pair_head, {category.casefold() for category in old_categories}
+    if names := tuple(category for category in model.config.categories if category.casefold() not in known):
+        vectors = head.named_vectors(reader.meanings(Categories(names, ((),) * len(names))))[:-1]
+        head.parts.weight[[head.part_names.index(("category", name)) for name in names]] = vectors
 
 
 def _output_names(config: IacosConfig) -> dict[str, Sequence[Hashable]]:

@@ -11,21 +11,18 @@ from absa_extract.models.iacos.pairs import FIRST_WORD_SLOT, to_words
 from absa_extract.models.iacos.scores import calibrated, log_softmax, sigmoid
 
 
-def tuple_scores(pairs: np.ndarray, outputs: Arrays, *, whole_windows: bool) -> np.ndarray:
+def tuple_scores(pairs: np.ndarray, outputs: Arrays) -> np.ndarray:
     """Score each pair for each sentiment, `(n_pairs, 3)`. Zero marks what can never be a tuple.
 
     A pair scores `P(pair) · P(sentiment)` for its likeliest sentiment. The wholly implicit pair stands for the
     window, so it may have any.
-
-    Args:
-        whole_windows: Whether `pairs` holds every pair of its windows, and not only those of named aspects.
     """
     shares = np.exp(log_softmax(outputs["sentiment_logits"].astype(np.float64)))
     no_opinion = pairs[:, 3] < FIRST_WORD_SLOT
     eligible = (shares == shares.max(axis=1, keepdims=True)) | (no_opinion & (pairs[:, 1] < FIRST_WORD_SLOT))[:, None]
     scores = sigmoid(outputs["pair_logits"].astype(np.float64))[:, None] * shares * eligible
     scores = _with_facts_united(pairs, scores, no_opinion, ~no_opinion & (outputs["fact_logits"] > 0))
-    if whole_windows:
+    if (pairs[:, 1] < FIRST_WORD_SLOT).any():  # Otherwise the caller asked only about some aspects.
         # A window can plainly hold a complaint while the doubt about its exact words is spread over many pairs.
         # The best of them is then judged by the mean of both beliefs.
         believed = (scores + sigmoid(outputs["window_logits"].astype(np.float64))) / 2
@@ -53,10 +50,10 @@ def _is_best_in_group(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def selected(
-    pairs: np.ndarray, outputs: Arrays, threshold: float, calibration: Sequence[float], *, whole_windows: bool
+    pairs: np.ndarray, outputs: Arrays, threshold: float, calibration: Sequence[float]
 ) -> tuple[Arrays, Arrays]:
     """One row for each tuple that scores above the threshold."""
-    scores = calibrated(tuple_scores(pairs, outputs, whole_windows=whole_windows), calibration).round(SCORE_DIGITS)
+    scores = calibrated(tuple_scores(pairs, outputs), calibration).round(SCORE_DIGITS)
     rows, sentiments = np.nonzero(scores > threshold)
     kept = {name: outputs[name][rows] for name in ("fact_logits", "category_logits", "extra_labels")}
     return {"pairs": pairs[rows]}, kept | {"sentiments": sentiments, "scores": scores[rows, sentiments]}

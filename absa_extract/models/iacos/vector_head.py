@@ -31,7 +31,8 @@ class VectorHead(PairFeatures):
         self.sentiment = nn.Linear(size, len(SENTIMENTS))
         self.is_fact = nn.Linear(size, 1)
         self.window_sentiment = nn.Linear(hidden, len(SENTIMENTS))
-        self.tuple_meaning = self._meaning_layers(3 * hidden + size)
+        self._described_sizes = [hidden, hidden, hidden, size]
+        self.tuple_meaning = self._meaning_layers(sum(self._described_sizes))
         self.name_meaning = self._meaning_layers(hidden + getattr(config.text_config, "embedding_size", hidden))
         self.parts = nn.Embedding(len(self.part_names), self.meaning_size + size + 1)
 
@@ -49,18 +50,25 @@ class VectorHead(PairFeatures):
         names = functional.pad(NAME_SCALE * meanings, (0, self.parts.embedding_dim - self.meaning_size))
         return torch.cat([names, self.learnt_vectors()[-1:]])
 
-    def meaning_of_names(self, state_means: Tensor, embedding_means: Tensor) -> Tensor:
-        """Unit vectors. The word embeddings keep what a rare word means, however far training moves the encoder."""
-        change = self.name_meaning(torch.cat([state_means, embedding_means], dim=1))
-        return functional.normalize((state_means[:, : self.meaning_size] + change).float())
+    def meaning_of_names(self, means: Tensor) -> Tensor:
+        """Unit vectors, from each name's mean state beside its mean word embedding.
+
+        The embeddings keep what a rare word means, however far training moves the encoder.
+        """
+        return functional.normalize((means[:, : self.meaning_size] + self.name_meaning(means)).float())
+
+    def tuple_vectors(self, described: Tensor) -> Tensor:
+        """`described` has the mean states of the aspect, the opinion and the window, and the pair's features."""
+        aspect, opinion, _, features = described.split(self._described_sizes, dim=1)
+        meaning = self.tuple_meaning(described) + (aspect + opinion)[:, : self.meaning_size] / 2
+        vectors = torch.cat([functional.normalize(meaning.float()), features.float()], dim=1)
+        return functional.pad(vectors, (0, 1), value=1.0)
 
     def outputs(self, states: Tensor, pairs: Tensor, category_vectors: Tensor | None = None) -> dict[str, Tensor]:
         """One row for each pair. `window_logits` say, for each sentiment, whether the pair's window holds it at all."""
         features, aspect, opinion = self.describe(states, pairs)
         window = states[pairs[:, 0], IMPLICIT_OPINION[0]]
-        change = self.tuple_meaning(torch.cat([aspect, opinion, window, features], dim=1))
-        meaning = functional.normalize((change + (aspect + opinion)[:, : self.meaning_size] / 2).float())
-        vectors = functional.pad(torch.cat([meaning, features.float()], dim=1), (0, 1), value=1.0)
+        vectors = self.tuple_vectors(torch.cat([aspect, opinion, window, features], dim=1))
         categories = self.learnt_vectors() if category_vectors is None else category_vectors
         return self.pair_outputs(features) | {
             "sentiment_logits": self.sentiment(features).float(),

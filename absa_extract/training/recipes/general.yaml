@@ -1,4 +1,4 @@
-# One model of many corpora: the start of `best` runs with extra data, and a teacher of the bundled model.
+# One model of many corpora, from which the `best` runs with extra data start.
 extends: best
 head_learning_rate: 1e-3
 training:
