@@ -1,122 +1,103 @@
-"""Rebuild the bundled model from its sources, score it, and put it into the package. Run it again to resume."""
+"""Measure the bundled model through the public pipeline, and record its figures."""
 
 import argparse
-import logging
-import shutil
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 import numpy as np
-from folders import RUNS, trained
-from general import general_model
+from feedback_scores import (
+    annotations,
+    aspect_sentiment_f1,
+    fabsa_scores,
+    feedback_scores,
+    fsqp_scores,
+    share_with_category,
+)
 from matplotlib.figure import Figure
-from mixture import BUNDLED_SETS, GENERAL_SETS, UNSEEN, corpus, opinion_free
-from results import TABLES, Result, record_results
-from run import as_result, train
-from student import dev_sentences, student_data
+from results import TABLES, Result, as_result, record_results
 from transformers import pipeline
 
-from absa_extract.core.records import Annotation, Record, annotation_from_json
-from absa_extract.jobs.exporting import describe_export, export_model
-from absa_extract.models.architectures import BUNDLED_MODEL
+from absa_extract.core.records import Record
+from absa_extract.data.corpora.catalogue import CORPORA
+from absa_extract.data.corpora.opinion_free import opinion_free
 from absa_extract.models.card import write_model_card
-from absa_extract.scoring.scorer import score, verdicts
-from absa_extract.training import run
-from absa_extract.training.recipe import load_recipe
+from absa_extract.scoring.scorer import score
 from absa_extract.training.trainer import card_scores
 
-
-def build() -> tuple[Path, float]:
-    """The model's folder, and the minutes of its own training."""
-    folder = RUNS / "bundled"
-    if not (folder / "README.md").exists():
-        teachers = {own: train(TABLES["best-extra-data"], "best", f"acos-{own}")[0] for own in ("restaurant", "laptop")}
-        data = student_data(teachers | {"general": general_model()})
-    minutes = trained(folder, lambda: run.run_recipe(load_recipe("bundled"), data, folder, overwrite=True))
-    if not (folder / "fast_path.json").exists():
-        print(describe_export(folder, export_model(folder, dev_sentences(), "int8")))
-    return folder, minutes
+build: Any = pipeline
 
 
-def tuples(extract: Any, records: list[Record], **options: Any) -> list[list[Annotation]]:
-    found = extract([record.text for record in records], **options)
-    return [[replace(annotation_from_json(own), score=own["score"]) for own in row] for row in found]
+def corpus_scores(extract: Any, reference: Any, records: Sequence[Record]) -> dict[str, Any]:
+    texts, gold, domain = [each.text for each in records], [each.annotations for each in records], records[0].domain
+    return score(gold, annotations(extract(texts, domain=domain))) | {
+        "no_domain_f1": score(gold, annotations(extract(texts)))["f1"],
+        "torch_f1": score(gold, annotations(reference(texts, domain=domain)))["f1"],
+    }
 
 
-def test_results(folder: Path, root: Path) -> dict[str, Result]:
-    """Every figure, through the public pipeline. Also writes the scores into the card, and draws their reliability."""
-    build_pipeline: Any = pipeline
-    extract, reference = (
-        build_pipeline("acos-extraction", model=str(folder), backend=own) for own in ("onnx", "torch")
-    )
-    results: dict[str, Result] = {}
-    card, judged = {}, {}
-    for name in BUNDLED_SETS:
-        records = corpus(name, "test")
-        gold, domain = [record.annotations for record in records], records[0].domain
-        scores = score(gold, tuples(extract, records, domain=domain))
-        scores["no_domain_f1"] = score(gold, tuples(extract, records))["f1"]
-        scores["torch_f1"] = score(gold, tuples(reference, records, domain=domain))["f1"]
-        results[name], card[f"{name} test"] = as_result(scores), card_scores(scores)
-        if name.startswith("acos"):
-            judged[name] = verdicts(gold, tuples(extract, records, domain=domain, threshold=0.1), "acos")
-
-    records = corpus(UNSEEN, "test")
-    gold, found = [record.annotations for record in records], tuples(extract, records)
-    scores = score(gold, found, "aste") | {"aspect_sentiment_f1": score(gold, found, "atsa")["f1"]}
-    results[UNSEEN] = as_result(
-        scores | {"with_category": np.mean([bool(own.category) for row in found for own in row])}
-    )
-    results["acos-restaurant"] |= as_result(
-        {"opinion_free_with_tuple": np.mean(list(map(bool, tuples(extract, opinion_free("test")))))}
-    )
-
-    draw_reliability(judged, root / "docs" / "reliability.png")
-    extract.model.config.provenance["scores"] = card
-    extract.model.config.save_pretrained(folder)
-    write_model_card(folder, extract.model.config)
-    return results
+def all_scores(extract: Any, reference: Any, split: str) -> dict[str, dict[str, Any]]:
+    """The feedback corpus has no test split, so its figures are always those of `validation`."""
+    scores = {
+        name: corpus_scores(extract, reference, CORPORA[name].records(split)) for name in TABLES["bundled"]["datasets"]
+    }
+    silent = extract([record.text for record in opinion_free(split)])
+    scores["acos-restaurant"]["opinion_free_with_tuple"] = mean(map(bool, silent))
+    beauty = CORPORA["dmaste-beauty"].records(split)
+    found = extract([record.text for record in beauty])
+    scores["dmaste-beauty"] = {"f1": aspect_sentiment_f1(beauty, found), "with_category": share_with_category(found)}
+    scores["fabsa"] = fabsa_scores(extract, split)
+    return scores | {"feedback": feedback_scores(extract), "fsqp": fsqp_scores(extract, split)}
 
 
-def draw_reliability(judged: dict[str, list[tuple[Annotation, bool]]], path: Path) -> None:
+def draw_reliability(extract: Any, path: Path) -> None:
+    records = CORPORA["feedback"].records("validation")
+    found = annotations(extract([record.text for record in records], threshold=0.1))
+    judged = [
+        (each.score, (each.aspect, each.sentiment) in {(label.aspect, label.sentiment) for label in record.annotations})
+        for record, row in zip(records, found, strict=True)
+        for each in row
+    ]
+    bins = np.array_split(np.array(sorted(judged), dtype=float), 8)
     figure = Figure(figsize=(4.6, 4.2), layout="constrained")
     axes = figure.subplots()
-    axes.plot([0, 1], [0, 1], color="grey", linestyle=":", label="perfect")
-    for (name, own), marker in zip(judged.items(), "os", strict=True):
-        ranked = np.array(sorted((annotation.score, right) for annotation, right in own), dtype=float)
-        axes.plot(
-            *np.array([part.mean(axis=0) for part in np.array_split(ranked, 8)]).T, marker=marker, label=f"{name} test"
-        )
-    axes.set(xlabel="Mean score, in eight bins of equal size", ylabel="Share of tuples that match exactly")
-    axes.legend()
+    axes.plot([0, 1], [0, 1], color="grey", linestyle=":")
+    axes.plot(*np.array([part.mean(axis=0) for part in bins]).T, marker="o")
+    axes.set(xlabel="Mean score, in eight bins of equal size", ylabel="Share with the right aspect and sentiment")
     figure.savefig(path, dpi=100)
+
+
+def record(extract: Any, scores: dict[str, dict[str, Any]], root: Path) -> None:
+    """Write `results.json`, the documents' tables and figure, and the scores on the model's card."""
+    config, provenance = extract.model.config, extract.model.config.provenance
+    results: list[Result] = [
+        {"dataset": name, "recipe": "bundled", "encoder": provenance["base_model"], "seed": 42}
+        | {"extra_data": [corpus for corpus in provenance["corpora"] if corpus != name], "string_f1": None}
+        | as_result(figures)
+        | {"minutes": provenance["minutes"], "command": "python benchmarks/bundled.py"}
+        for name, figures in scores.items()
+    ]
+    record_results(root, results, replacing="bundled")
+    draw_reliability(extract, root / "docs" / "reliability.png")
+    provenance["scores"] = {f"{name} test": card_scores(scores[name]) for name in TABLES["bundled"]["datasets"]}
+    config.save_pretrained(extract.model.name_or_path)
+    write_model_card(Path(extract.model.name_or_path), config)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--root", type=Path, default=Path(__file__).parents[1], help="the checkout to write into")
-    root = parser.parse_args().root
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("absa_extract").setLevel(logging.INFO)
+    parser.add_argument("--dev", metavar="MODEL", help="print this model's dev figures, and record nothing")
+    parser.add_argument("--root", type=Path, default=Path(__file__).parents[1], help="the checkout to record into")
+    args = parser.parse_args()
 
-    folder, minutes = build()
-    common = {"recipe": "bundled", "encoder": load_recipe("bundled").encoder, "seed": 42}
-    results = [
-        {
-            "dataset": name,
-            **common,
-            "extra_data": [*(own for own in GENERAL_SETS if own != name), "model-labelled reviews"],
-            **scores,
-            "minutes": round(minutes, 1),
-            "command": "python benchmarks/bundled.py",
-        }
-        for name, scores in test_results(folder, root).items()
-    ]
-    package = root / "absa_extract" / Path(BUNDLED_MODEL).name
-    shutil.rmtree(package)
-    shutil.copytree(folder, package)
-    record_results(root, results, replacing="bundled")
+    model = {"model": args.dev} if args.dev else {}
+    extract, reference = (build("acos-extraction", backend=name, **model) for name in ("auto", "torch"))
+    scores = all_scores(extract, reference, "validation" if args.dev else "test")
+    for name, figures in scores.items():
+        print(name, as_result(figures))
+    if not args.dev:
+        record(extract, scores, args.root)
 
 
 if __name__ == "__main__":

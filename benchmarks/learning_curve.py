@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 
 from folders import RUNS
-from mixture import UNSEEN
 from results import TABLES, read_results, record_results
 from run import test_scores
 
@@ -15,6 +14,8 @@ from absa_extract import fine_tune
 from absa_extract.core.sentences import split_record
 from absa_extract.data.corpora.catalogue import CORPORA
 from absa_extract.data.splits import sentences_without
+
+UNSEEN = "dmaste-beauty"  # The bundled model was trained on no review of this kind.
 
 
 def main() -> None:
@@ -26,7 +27,7 @@ def main() -> None:
     parser.add_argument("--root", type=Path, default=Path(__file__).parents[1], help="the checkout to record into")
     args = parser.parse_args()
 
-    sentences = [own for record in CORPORA[UNSEEN].records("train") for own in split_record(record)]
+    sentences = [sentence for record in CORPORA[UNSEEN].records("train") for sentence in split_record(record)]
     sentences = sentences_without(sentences, CORPORA[UNSEEN].records("test"))
     random.Random(args.seed).shuffle(sentences)
     for size in args.sizes:

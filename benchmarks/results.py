@@ -28,7 +28,18 @@ _HEADINGS = {
     "towe_f1": "TOWE F1",
     "atsa_accuracy": "ATSA accuracy",
 }
+_RATES = (
+    *_HEADINGS,
+    *("aste_f1", "with_category", "opinion_free_with_tuple", "complaints_found", "others_flagged", "f1_with_phrases"),
+)
 _MARKED_TABLE = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end table -->)", re.DOTALL)
+
+
+def as_result(scores: dict[str, Any]) -> Result:
+    """The rates among `scores`, in percent."""
+    rates = {name: scores[name] for name in _RATES if name in scores}
+    rates |= {name: subset["f1"] for name, subset in scores.get("subsets", {}).items()}
+    return {name: round(100 * float(rate), 2) for name, rate in rates.items()}
 
 
 def read_results(root: Path) -> list[Result]:
@@ -57,8 +68,16 @@ def documents_with_tables(root: Path, results: list[Result]) -> Iterator[tuple[P
 
 
 def render(name: str, results: list[Result]) -> str:
-    special = {"headlines": _headline_rows, "behaviour": _behaviour_rows, "learning-curve": _curve_rows}
-    header, *rows = special[name](results) if name in special else _rows(TABLES[name], results)
+    special = {
+        "headlines": _headline_rows,
+        "learning-curve": _curve_rows,
+        "zero-shot": _zero_shot_rows,
+        "forgetting": _forgetting_rows,
+    }
+    table = TABLES.get(name, {})
+    header, *rows = (
+        special[name](results) if name in special else (_listed_rows if "rows" in table else _rows)(table, results)
+    )
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 
@@ -79,10 +98,25 @@ def _headline_rows(results: list[Result]) -> list[list[str]]:
     ]
 
 
-def _behaviour_rows(results: list[Result]) -> list[list[str]]:
-    rows = TABLES["behaviour"]["rows"]
-    return [["Without `domain=`", "Measured", "Aim"]] + [
-        [title, _figure(results, "bundled", dataset, name, extra_data=True), aim] for title, dataset, name, aim in rows
+def _listed_rows(table: dict[str, Any], results: list[Result]) -> list[list[str]]:
+    """Each row has a title, a data set, and for each column the name of one of the bundled model's figures."""
+    return [table["header"]] + [
+        [title, *(_figure(results, "bundled", dataset, name, extra_data=True) for name in names)]
+        for title, dataset, *names in table["rows"]
+    ]
+
+
+def _zero_shot_rows(results: list[Result]) -> list[list[str]]:
+    return [["Model", "F1", "Reviews a second"]] + [
+        [f"`{run['encoder']}`", f"{run['f1']:.2f}", str(run["texts_per_second"])]
+        for run in _runs(results, "zero-shot", "fabsa-100", extra_data=False)
+    ]
+
+
+def _forgetting_rows(results: list[Result]) -> list[list[str]]:
+    return [["Fine-tuning", "Plain praises found, of 10", "Restaurant-ACOS triplet F1"]] + [
+        [run["when"].capitalize(), str(run["praises"]), f"{run['f1']:.2f}"]
+        for run in _runs(results, "forgetting", "acos-restaurant", extra_data=False)
     ]
 
 
@@ -92,7 +126,7 @@ def _curve_rows(results: list[Result]) -> list[list[str]]:
     def cell(size: int, start: str) -> str:
         runs = [run for run in results if (run.get("sentences"), run["encoder"]) == (size, start)]
         minutes = mean([run["minutes"] for run in runs] or [0])
-        return f"{_cell([run['f1'] for run in runs], None)}, in {minutes:.1f} min" if runs else "not run"
+        return f"{_cell([run['f1'] for run in runs], None)}, in {minutes:.1f} min" if runs else ""
 
     starts = dict.fromkeys([*table["starts"], *(run["encoder"] for run in results if "sentences" in run)])
     return [["Start", *(f"{size:,} sentences" for size in table["sizes"])]] + [
@@ -120,8 +154,6 @@ def _rows(table: dict[str, Any], results: list[Result]) -> list[list[str]]:
                     for column in table["columns"]
                 ]
                 rows.append([dataset, label, *cells, str(len(same)), f"{mean(run['minutes'] for run in same):.0f}"])
-            if not runs:
-                rows.append([dataset, f"`{recipe}`", *["not run"] * len(table["columns"]), "0", ""])
     return rows
 
 

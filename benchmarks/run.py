@@ -1,24 +1,19 @@
 """Train and score the runs of a table that are not recorded yet, and remake the documents' tables."""
 
 import argparse
+import json
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
 from folders import RUNS, discard, trained
-from general import general_model
-from mixture import GENERAL_SETS
-from results import TABLES, Result, read_results, record_results
+from results import TABLES, Result, as_result, read_results, record_results
 
 from absa_extract.apps import cli
 from absa_extract.apps.evaluate import evaluate
 from absa_extract.training.recipe import load_recipe
-
-_RATES = (
-    *("f1", "string_f1", "precision", "recall", "ate_f1", "towe_f1", "atsa_accuracy", "aste_f1"),
-    *("no_domain_f1", "torch_f1", "aspect_sentiment_f1", "with_category", "opinion_free_with_tuple"),
-)
 
 
 def main() -> None:
@@ -45,22 +40,25 @@ def run(table: dict[str, Any], recipe: str, dataset: str, seed: int, args: argpa
     if not (encoder or args.vectors):
         sys.exit(f"The recipe {recipe} runs on word vectors. Name a GloVe-format file with --vectors.")
     vectors = None if encoder else args.vectors
-    identity = {
-        "dataset": dataset,
-        "recipe": recipe,
-        "encoder": vectors.stem if vectors else encoder,
-        "extra_data": [name for name in GENERAL_SETS if name != dataset] if table.get("extra_data") else [],
-        "seed": seed,
-    }
-    if any(result.items() >= identity.items() for result in read_results(args.root)):
+    identity = {"dataset": dataset, "recipe": recipe, "encoder": vectors.stem if vectors else encoder, "seed": seed}
+    same = (result for result in read_results(args.root) if result.items() >= identity.items())
+    if any(bool(result["extra_data"]) == table.get("extra_data", False) for result in same):
         print(f"Already recorded: {recipe} on {dataset}, seed {seed}.", file=sys.stderr)
         return
 
     folder, minutes, command = train(table, recipe, dataset, seed, vectors)
     scores = test_scores(["--model", str(folder), "--dataset", dataset, *table.get("scoring", [])])
+    corpora = json.loads((folder / "config.json").read_bytes())["provenance"]["corpora"]
+    identity["extra_data"] = [name for name in corpora if name != dataset]
     record_results(args.root, [{**identity, **scores, "minutes": round(minutes, 1), "command": command}])
     if not args.keep:
         discard(folder)
+
+
+def general_model() -> Path:
+    """It is built only if it is not there yet."""
+    subprocess.run([sys.executable, "-m", "model_building.general"], check=True)
+    return RUNS / "general"
 
 
 def train(
@@ -83,13 +81,6 @@ def train(
 
 def test_scores(options: list[str]) -> Result:
     return as_result(evaluate(cli.parse_arguments(["evaluate", *options])))
-
-
-def as_result(scores: dict[str, Any]) -> Result:
-    """The rates among `scores`, in percent."""
-    rates = {name: scores[name] for name in _RATES if name in scores}
-    rates |= {name: subset["f1"] for name, subset in scores.get("subsets", {}).items()}
-    return {name: round(100 * float(rate), 2) for name, rate in rates.items()}
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import argparse
 import copy
 import importlib.util
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,12 @@ class _Encoder(torch.nn.Module):
         return self.encoder(input_ids, attention_mask)[0]
 
 
+def _run_all(queue: Any, batches: list[Any]) -> None:
+    for batch in batches:
+        queue.start_async(batch)
+    queue.wait_all()
+
+
 def openvino_seconds(encoder: Any, batches: list[dict[str, torch.Tensor]]) -> dict[str, float]:
     if importlib.util.find_spec("openvino_telemetry"):
         raise SystemExit("Uninstall openvino-telemetry first: OpenVINO and NNCF run without it.")
@@ -36,7 +43,7 @@ def openvino_seconds(encoder: Any, batches: list[dict[str, torch.Tensor]]) -> di
     times = {}
     for name, model in (("OpenVINO, its default precision", plain), ("OpenVINO, static int8", int8)):
         queue = openvino.AsyncInferQueue(openvino.compile_model(model, "CPU", {"PERFORMANCE_HINT": "THROUGHPUT"}))
-        times[name] = seconds(lambda own=queue: ([own.start_async(batch) for batch in inputs], own.wait_all()), 2)  # type: ignore[misc]
+        times[name] = seconds(partial(_run_all, queue, inputs), 2)
     return times
 
 
@@ -50,14 +57,14 @@ def main() -> None:
 
     dynamic = torch.ao.quantization.quantize_dynamic(encoder, {torch.nn.Linear})
     routes = {"float32": encoder, "bfloat16": copy.deepcopy(encoder).bfloat16(), "dynamic int8": dynamic}
-    times = {f"PyTorch, {name}": timing.bare_encoder_seconds(own, batches) for name, own in routes.items()}
+    times = {f"PyTorch, {name}": timing.bare_encoder_seconds(encoder, batches) for name, encoder in routes.items()}
     times |= openvino_seconds(encoder, batches)
     times["ONNX Runtime, static int8, the whole pipeline"] = seconds(lambda: extract(sentences), 2)
     fit_fast_path(extract.model, extract.tokenizer, list(map(Record, sentences[:20])), "float32")
     plain = build("acos-extraction", model=extract.model, tokenizer=extract.tokenizer, backend="onnx")
     times["ONNX Runtime, float32, the whole pipeline"] = seconds(lambda: plain(sentences))
-    for name, own in times.items():
-        print(f"{name:48}{times['PyTorch, float32'] / own:.1f}×")
+    for name, spent in times.items():
+        print(f"{name:48}{times['PyTorch, float32'] / spent:.1f}×")
 
 
 if __name__ == "__main__":

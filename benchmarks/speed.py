@@ -47,7 +47,7 @@ def share_outside_runtime(extract: Any, texts: Sequence[str]) -> float:
 
 def time_pipeline(name: str, texts: Sequence[str], usual: int, setfit: Path | None) -> dict[str, float]:
     """Returns sentences per second. The baselines get the sentences ready cut, and SetFit a quarter of them."""
-    extract, reference = (build("acos-extraction", device="cpu", backend=own) for own in ("onnx", "torch"))
+    extract, reference = (build("acos-extraction", device="cpu", backend=name) for name in ("onnx", "torch"))
     small, large = texts[:usual], texts[: 10 * usual]
     sentences, n_large = timing.sentences_of(small), len(timing.sentences_of(large))
     batches = timing.sorted_batches(extract.tokenizer, sentences)
@@ -55,7 +55,7 @@ def time_pipeline(name: str, texts: Sequence[str], usual: int, setfit: Path | No
     if setfit:
         rates["SetFit-ABSA"] = len(sentences[::4]) / timing.setfit_seconds(setfit, sentences[::4])
     baselines = dict(rates)
-    show(f"{name}: baselines, sentences per second", ", ".join(f"{own} {rate:.0f}" for own, rate in rates.items()))
+    show(f"{name}: baselines, sentences per second", ", ".join(f"{what} {rate:.0f}" for what, rate in rates.items()))
 
     extract(texts[-20:])
     for interface, count, job in (
@@ -68,7 +68,7 @@ def time_pipeline(name: str, texts: Sequence[str], usual: int, setfit: Path | No
         rates[interface] = rate = count / seconds(job)
         show(
             f"{name}: {interface}",
-            ", ".join([f"{rate:.0f}/s", *(f"{rate / own:.1f}× {what}" for what, own in baselines.items())]),
+            ", ".join([f"{rate:.0f}/s", *(f"{rate / base:.1f}× {what}" for what, base in baselines.items())]),
         )
     show(f"{name}: time outside the runtime", f"{share_outside_runtime(extract, large):.0%}")
     return rates | {"list": rates[f"list of {len(large):,}"]}
@@ -80,7 +80,7 @@ def time_one_sentence(sentences: Sequence[str]) -> None:
         timing.bare_encoder_seconds(extract.model.encoder, timing.sorted_batches(extract.tokenizer, [text]))
         for text in sentences
     )
-    ours = median(seconds(lambda own=text: extract(own)) for text in sentences)  # type: ignore[misc]
+    ours = median(seconds(lambda one=text: extract(one)) for text in sentences)  # type: ignore[misc]
     show("One sentence, warm, against the eager forward pass", f"{bare / ours:.1f}× ({1000 * ours:.2f} ms)")
     first = "import absa_extract; from transformers import pipeline; pipeline('acos-extraction')('Good tea.')"
     ours, bare = (

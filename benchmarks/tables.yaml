@@ -6,12 +6,29 @@ bundled:
   columns: [precision, recall, f1, no_domain_f1, torch_f1]
   published: {}
 
+complaints:
+  made_by: bundled.py
+  header: [Texts, Complaining ones with a negative tuple (%), Others with one (%)]
+  rows:
+    - [FABSA test reviews, fabsa, complaints_found, others_flagged]
+    - [Feedback validation sentences, feedback, complaints_found, others_flagged]
+
 behaviour:
   made_by: bundled.py
+  header: [Without `domain=`, Percent]
   rows:
-    - [Opinion-free sentences that get a tuple (%), acos-restaurant, opinion_free_with_tuple, 20 or less]
-    - [Beauty tuples that get a category (%), dmaste-beauty, with_category, 20 or less]
-    - [Beauty F1 of explicit aspect and sentiment, dmaste-beauty, aspect_sentiment_f1, 50 or more]
+    - ["F1 of aspect and sentiment, feedback validation", feedback, f1]
+    - ["The same, DMASTE beauty test", dmaste-beauty, f1]
+    - [Opinion-free sentences that get a tuple, acos-restaurant, opinion_free_with_tuple]
+    - [FABSA tuples that get the category of a listed domain, fabsa, with_category]
+    - [Beauty tuples that get one, dmaste-beauty, with_category]
+
+names:
+  made_by: bundled.py
+  header: [Categories, Names alone, With 2 to 4 phrases each]
+  rows:
+    - ["FABSA test, 12 names", fabsa, f1, f1_with_phrases]
+    - ["FSQP test, 20 names", fsqp, f1, f1_with_phrases]
 
 learning-curve:
   made_by: learning_curve.py

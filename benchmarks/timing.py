@@ -45,7 +45,7 @@ def distinct_reviews(files: Sequence[Path]) -> list[str]:
 
 
 def sentences_of(reviews: Sequence[str]) -> list[str]:
-    return list({fingerprint(own.text): own.text for text in reviews for own in split_record(Record(text))}.values())
+    return list({fingerprint(part.text): part.text for text in reviews for part in split_record(Record(text))}.values())
 
 
 def short_sentences(reviews: Sequence[str]) -> list[str]:
@@ -60,7 +60,8 @@ def numbered(sentences: Sequence[str]) -> Iterator[str]:
 def sorted_batches(tokenizer: Any, sentences: Sequence[str]) -> list[dict[str, torch.Tensor]]:
     rows = sorted(tokenizer(list(sentences), truncation=True, max_length=128)["input_ids"], key=len)
     return [
-        dict(tokenizer.pad({"input_ids": rows[own : own + 32]}, return_tensors="pt")) for own in range(0, len(rows), 32)
+        dict(tokenizer.pad({"input_ids": rows[first : first + 32]}, return_tensors="pt"))
+        for first in range(0, len(rows), 32)
     ]
 
 
@@ -73,10 +74,10 @@ def bare_encoder_seconds(encoder: Any, batches: Sequence[dict[str, torch.Tensor]
 def setfit_seconds(python: Path, texts: Sequence[str]) -> float:
     records = CORPORA["asmote-15res"].records("train")[:64]
     labels = [
-        {"text": record.text, "span": own.aspect.text, "label": own.sentiment, "ordinal": 0}
+        {"text": record.text, "span": label.aspect.text, "label": label.sentiment, "ordinal": 0}
         for record in records
-        for own in record.annotations
-        if own.aspect
+        for label in record.annotations
+        if label.aspect
     ]
     job = json.dumps({"encoder": ENCODER, "labels": labels, "texts": list(texts)})
     script = Path(__file__).with_name("setfit_peer.py")

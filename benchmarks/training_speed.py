@@ -58,4 +58,6 @@ def agf_pipelines(folder: Path) -> dict[str, Any]:
     AbsaTrainer(model, arguments, processing_class=tokenizer, train_dataset=records, stage_epochs=epochs).train()
     fit_fast_path(model, tokenizer, records[:60], "int8")
     build: Any = pipeline
-    return {own: build("asmote-extraction", model=model, tokenizer=tokenizer, backend=own) for own in ("onnx", "torch")}
+    return {
+        name: build("asmote-extraction", model=model, tokenizer=tokenizer, backend=name) for name in ("onnx", "torch")
+    }

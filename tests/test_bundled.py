@@ -1,13 +1,13 @@
 from pathlib import Path
 
-import mixture
+import feedback_scores
 import pytest
 import tiny
-from results import read_results
 
 import absa_extract
 from absa_extract.core.records import category_name
 from absa_extract.core.words import comparable
+from absa_extract.data.corpora.opinion_free import opinion_free
 from absa_extract.models.architectures import BUNDLED_MODEL
 
 
@@ -108,9 +108,49 @@ def test_the_ends_of_a_long_review_are_read(bundled):
 @pytest.mark.parametrize(
     "text", ["The keyboard is comfortable.", "The jeans are comfortable.", "The elevator is slow."]
 )
-def test_doubt_about_the_category_drops_no_plain_tuple(bundled, bundled_triplets, text):
-    [triplet] = bundled_triplets(text)
-    assert 0 < max(quad["score"] for quad in bundled(text)) < triplet["score"]
+def test_the_category_has_no_part_in_the_score(bundled, bundled_triplets, text):
+    [quad], [named], [triplet] = bundled(text), bundled(text, categories=["tax"]), bundled_triplets(text)
+    assert quad["score"] == named["score"] == triplet["score"] > 0.5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The handle snapped off within a month.",
+        "My refund still has not come through.",
+        "I cannot reset my password.",
+        "Please add an option to export my notes.",
+        "We waited fifty minutes for a table.",
+    ],
+)
+def test_a_stated_fact_is_a_complaint_with_its_phrase_as_evidence(bundled, text):
+    [quad] = bundled(text)
+    assert (quad["sentiment"], quad["opinion"]) == ("negative", None)
+    assert quad["evidence"]["text"] in text
+    assert len(quad["evidence"]["text"]) < len(text) - 1
+
+
+def test_two_complaints_without_an_aspect_stay_two(bundled):
+    found = bundled("They overcharged me. Then they hung up on me.")
+    assert [(quad["aspect"], quad["sentiment"]) for quad in found] == [(None, "negative")] * 2
+
+
+def test_tuples_are_filed_under_the_callers_names_or_none(bundled):
+    texts = ["Far too expensive.", "The courier lost my parcel.", "The receptionist was rude.", "The soup was bland."]
+    names = ["Price", "Shipping & delivery", "STAFF_ATTITUDE"]
+    for options in ({}, {"domain": "laptop"}):
+        found = bundled(texts, categories=names, **options)
+        assert [[quad["category"] for quad in row] for row in found] == [[name] for name in (*names, None)]
+
+
+def test_raising_the_threshold_adds_no_tuple_about_a_named_aspect(bundled):
+    answers = (
+        bundled("I had to return the charger.", aspects=["charger"], threshold=threshold)[0]
+        for threshold in (0.2, None, bundled.model.config.threshold + 0.05, 0.99)
+    )
+    counts = [sum(quad["score"] > 0 for quad in answer["tuples"]) for answer in answers]
+    assert counts == sorted(counts, reverse=True)
+    assert counts[0] > 0
 
 
 def test_a_file_name_is_a_review(bundled, tmp_path, monkeypatch):
@@ -120,33 +160,19 @@ def test_a_file_name_is_a_review(bundled, tmp_path, monkeypatch):
     assert bundled("README.md") == expected
 
 
-def recorded(dataset):
-    return next(run for run in read_results(tiny.ROOT) if (run["recipe"], run["dataset"]) == ("bundled", dataset))
+@pytest.mark.parametrize(("domain", "least"), [("restaurant", 0.586), ("laptop", 0.414)])
+def test_it_beats_the_paper_on_acos(bundled, corpora, domain, least):
+    test = absa_extract.load_dataset(f"acos-{domain}")["test"]
+    found = bundled(test["text"], domain=domain)
+    assert absa_extract.load_metric().compute(predictions=found, references=test["annotations"])["f1"] >= least
 
 
-@pytest.mark.parametrize("domain", ["restaurant", "laptop"])
-def test_the_public_pipeline_gives_the_recorded_f1(bundled, corpora, domain):
-    test, run = absa_extract.load_dataset(f"acos-{domain}")["test"], recorded(f"acos-{domain}")
-    for name, options in (("f1", {"domain": domain}), ("no_domain_f1", {})):
-        scores = absa_extract.load_metric().compute(
-            predictions=bundled(test["text"], **options), references=test["annotations"]
-        )
-        assert 100 * scores["f1"] == pytest.approx(run[name], abs=0.5)  # int8 rounds differently on other processors
+def test_it_hears_complaints_in_unseen_domains(bundled, corpora):
+    scores = feedback_scores.feedback_scores(bundled)
+    assert scores["complaints_found"] >= 0.72
+    assert scores["others_flagged"] <= 0.08
 
 
 def test_it_is_mostly_silent_on_held_out_facts(bundled, corpora):
-    found = bundled([record.text for record in mixture.opinion_free("test")])
+    found = bundled([record.text for record in opinion_free("test")])
     assert sum(map(bool, found)) <= 0.2 * len(found)
-
-
-@pytest.mark.parametrize(("domain", "paper"), [("restaurant", 55.15), ("laptop", 40.8)])
-def test_it_beats_the_paper_and_int8_is_as_right(domain, paper):
-    run = recorded(f"acos-{domain}")
-    assert run["f1"] > paper
-    assert abs(run["f1"] - run["torch_f1"]) <= 0.5
-
-
-@pytest.mark.xfail(strict=True, reason="this model falls short of the aim")
-@pytest.mark.parametrize(("domain", "aim"), [("restaurant", 60), ("laptop", 43)])
-def test_f1_meets_the_aim(domain, aim):
-    assert recorded(f"acos-{domain}")["f1"] >= aim

@@ -26,7 +26,8 @@ PAGES = [tiny.ROOT / "README.md", *sorted(set((tiny.ROOT / "docs").glob("*.md"))
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)
 # These install something, time the machine, or train for an hour on data that cannot be cut short.
 NOT_RUN = re.compile(
-    r"make |pip install|python -m venv|.*benchmarks/(speed|runtimes|spacy_vectors|bundled|run.py best)|\S*setfit"
+    r"make |pip install|python -m (venv|model_building)|\S*setfit"
+    r"|.*benchmarks/(speed|runtimes|spacy_vectors|bundled|run.py best)"
 )
 
 
@@ -95,7 +96,7 @@ def test_the_tutorial_ends_in_a_new_process_with_the_same_tuples(with_hub, tmp_p
     (tmp_path / "elsewhere").mkdir()
     found = literal_eval(with_hub("-c", loading, cwd=tmp_path / "elsewhere").stdout)
     assert found == pipeline("acos-extraction", model=str(tmp_path / "coffee-model"))("The pump is loud.")
-    assert [(own["aspect"]["text"], own["category"], own["sentiment"]) for own in found] == [
+    assert [(quad["aspect"]["text"], quad["category"], quad["sentiment"]) for quad in found] == [
         ("pump", "NOISE", "negative")
     ]
 

@@ -1,0 +1,13 @@
+# Two to four phrases for each of FABSA's categories, written with its dev half in view.
+app website: [the app, website works well, app crashes]
+general satisfaction: [great overall, terrible company, happy with the experience]
+ease of use: [easy to use, simple process, confusing to navigate]
+price value for money: [good prices, saved money, too expensive]
+attitude of staff: [helpful staff, rude customer service, unhelpful support]
+competitor: [better than other companies, will switch to another provider]
+speed: [quick, fast service, slow]
+account access: [cannot log in, password, account locked]
+phone: [phone call, long wait on the phone]
+reviews: [asked to leave a review, customer reviews]
+discounts promotions: [voucher, special offer, rewards]
+email: [no reply to email, confirmation email]
