@@ -1,4 +1,4 @@
-"""Make the student the bundled model: fit its names and domains, choose its thresholds, and export it."""
+"""Make the student the bundled model: fit its names and domains, set its threshold, and export it."""
 
 import json
 import shutil
@@ -9,25 +9,23 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from absa_extract.backends.pytorch import TorchBackend
-from absa_extract.core.inference import Extractor, Options
 from absa_extract.core.records import Record
 from absa_extract.data.corpora.catalogue import CORPORA
 from absa_extract.data.corpora.opinion_free import SEMEVAL_REPOSITORY
 from absa_extract.jobs.exporting import describe_export, export_model
 from absa_extract.jobs.loading import load_model
 from absa_extract.models.iacos.pairs import UNKNOWN
-from absa_extract.training.thresholds import THRESHOLDS, best_threshold
 from absa_extract.training.training_data import credits_of
 from model_building import RUNS
-from model_building.corpora import ACOS_SETS, NAMING_SETS, SCHEME_SETS, sample, sentences_of
+from model_building.corpora import NAMING_SETS, SCHEME_SETS, sample, sentences_of
 from model_building.lessons import Lesson
 from model_building.naming import Settings, describe, fit_names
 from model_building.naming_data import all_schemes, anchor_names
 from model_building.raw_reviews import RAW_REPOSITORIES
 from model_building.student import RECIPE, student, student_lessons
 
-# Chosen on dev. Below it, more than one in twelve of the texts without a complaint gets one.
+# Chosen on dev: the lowest at which at most 8% of the texts without a complaint get one.
+# No domain gains the 2 F1 on dev that would earn it a threshold of its own.
 THRESHOLD = 0.5
 _ANCHORS = 20_000
 _DOMAIN_BALANCE = 0.3  # Chosen on dev. 0 keeps the domains' shares in training, and 1 makes them equal.
@@ -67,23 +65,12 @@ def bundled() -> Path:
         shutil.rmtree(folder, ignore_errors=True)
         model, tokenizer = load_model(named())
         model.config.threshold = THRESHOLD
-        model.config.domain_thresholds = _domain_thresholds(
-            Extractor(model.make_processor(tokenizer), TorchBackend(model))
-        )
         model.config.provenance = _provenance()
         stored = getattr(torch, RECIPE.stored_dtype)
         tokenizer.save_pretrained(folder)
         model.save_pretrained(folder, state_dict={name: value.to(stored) for name, value in model.state_dict().items()})
         print(describe_export(folder, export_model(folder, _export_sentences(), "int8")))
     return folder
-
-
-def _domain_thresholds(extractor: Extractor) -> dict[str, float]:
-    thresholds = {}
-    for records in (CORPORA[name].records("validation") for name in ACOS_SETS):
-        predicted = extractor.predict_records(records, Options(threshold=min(THRESHOLDS)))
-        thresholds[records[0].domain or ""] = best_threshold(records, predicted, "acos")
-    return thresholds
 
 
 def _provenance() -> dict[str, Any]:

@@ -23,13 +23,13 @@ _WINDOWS_PER_BATCH = 64
 
 
 class Settings(NamedTuple):
-    steps: int = 2000
+    steps: int = 1000
     tuples_per_step: int = 192
     learning_rate: float = 1e-3
-    dropout: float = 0.1
-    anchor_weight: float = 3.0  # of staying near the embedding, which is all that is known about most names
-    keep_weight: float = 2.0  # of tuples staying near their earlier vectors, which the learnt categories rely on
-    none_weight: float = 0.3
+    dropout: float = 0.2
+    anchor_weight: float = 1.0  # of staying near the embedding, which is all that is known about most names
+    keep_weight: float = 1.0  # of tuples staying near their earlier vectors, which the learnt categories rely on
+    none_weight: float = 0.15
 
 
 class Described(NamedTuple):
