@@ -25,7 +25,8 @@ tiny.iacos(encoder).push_to_hub("untrained")
 
 arguments = {"push_to_hub": True, "hub_model_id": "me/trainer", "num_train_epochs": 2, "learning_rate": 0.0}
 options = {"head_learning_rate": 0.0}
-trainer = tiny.trainer_for(AutoModel.from_pretrained(iacos), iacos, "run", dev=tiny.ROWS, options=options, **arguments)
+dev = tiny.ROWS * 3
+trainer = tiny.trainer_for(AutoModel.from_pretrained(iacos), iacos, "run", dev=dev, options=options, **arguments)
 trainer.train()
 trainer.push_to_hub(tags="trained", license="mit", dataset_tags=["me/labels"], model_name="Mine")
 

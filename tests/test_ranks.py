@@ -74,7 +74,9 @@ def test_both_models_end_with_equal_weights_on_two_ranks(encoder, tmp_path):
 @pytest.mark.parametrize("recipe", ["fine-tune", "agf-t-bf"])
 def test_the_command_trains_on_two_ranks(encoder, recipe, tmp_path, command):
     dev = tmp_path / "dev.jsonl"
-    dev.write_text("".join(json.dumps(row | {"text": f"{row['text'][:-1]} yes."}) + "\n" for row in tiny.ROWS[:5]))
+    # Enough tuples for a dev score to be reported.
+    rows = [row | {"text": f"{row['text'][:-1]} {end}."} for row in tiny.ROWS[:5] for end in "abcde"]
+    dev.write_text("".join(json.dumps(row) + "\n" for row in rows))
     (tmp_path / "recipe.yaml").write_text(
         f"extends: {recipe}\nhead_learning_rate: 1e-2\n"
         "training: {learning_rate: 5e-3, per_device_train_batch_size: 2, bf16: false}"
